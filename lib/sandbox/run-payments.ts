@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { addAbortListener } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { type Cei, lastWords, launchCei } from "./launch-cei.ts";
 
@@ -24,6 +25,8 @@ export async function runPayments(
   const stop = async (): Promise<void> => void (await cei.stop("SIGKILL"));
   const signal = AbortSignal.any([...cancel, AbortSignal.timeout(TIMEOUT_MS)]);
   try {
+    // Its log is awaited without a signal, so a timeout or a cancellation has to end the process.
+    using _killer = addAbortListener(signal, stop);
     const url = await cei.url();
     await cei.logged("The payments service is subscribed");
     await addBlock();
