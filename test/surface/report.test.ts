@@ -6,12 +6,15 @@ import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { expect, test, vi } from "vitest";
 import { program } from "../../cli/program.ts";
 import { ledgerVariables } from "../../config/ledger-variables.ts";
+import { paymentsVariables } from "../../config/payments-variables.ts";
 import { variables } from "../../config/variables.ts";
 import { ChainEventIndexer, Consumer, EventRouter, Ledger, Payments } from "../../infra/index.ts";
 import { systemClock } from "../../lib/async/clock.ts";
 import { listen } from "../../lib/http/listen.ts";
 import { createApp as createLedgerApp } from "../../lib/ledger/http/ledger-app.ts";
 import { openApiDocument } from "../../lib/ledger/http/openapi.ts";
+import { openApiDocument as paymentsDocument } from "../../lib/payments/http/openapi.ts";
+import { createApp as createPaymentsApp } from "../../lib/payments/http/payments-app.ts";
 import { prometheusRegistry } from "../../lib/status/prometheus.ts";
 import { startServer } from "../../lib/status/server.ts";
 import { createStatus } from "../../lib/status/status.ts";
@@ -52,7 +55,7 @@ test("commands, arguments and flags", async () => {
 });
 
 test("variables and their defaults", async () => {
-  const schemas = { ...variables, ...ledgerVariables };
+  const schemas = { ...paymentsVariables, ...variables, ...ledgerVariables };
   const sources = globSync("{cli,config,functions,infra,lib}/**/*.ts").map((path) => readFileSync(path, "utf8"));
   const names = new Set(sources.join().match(/\bCEI_[A-Z_]*[A-Z]\b/g));
   const lines = [...names].sort().map((name) => {
@@ -74,24 +77,34 @@ function fieldsOf(schema, path) {
   return [`  ${path}: ${kinds.join("|")}${"default" in schema ? `, default ${schema.default}` : ""}`];
 }
 
-test("routes, with the ledger's parameters and answers, and the metrics", async () => {
+test("routes, with their parameters, bodies and answers, and the metrics", async () => {
   const status = createStatus();
   await startServer({}, { status }, systemClock, AbortSignal.abort());
   const routesOf = (host, { routes }) =>
     new Set(routes.filter(({ method }) => method !== "ALL").map(({ method, path }) => `${host}: ${method} ${path}`));
-  const operations = Object.entries(openApiDocument(false).paths).flatMap(([path, { post, get = post }]) => {
-    const answer = get.responses[200].content["application/json"];
-    return [
-      `${get.operationId}: ${path}`,
-      ...get.parameters.flatMap((parameter) => fieldsOf(parameter.schema, `${parameter.in}.${parameter.name}`)),
-      ...(answer ? fieldsOf(answer.schema, "answer") : []),
-    ];
-  });
+  const operationsOf = ({ paths }) =>
+    Object.entries(paths).flatMap(([path, methods]) =>
+      Object.values(methods).flatMap(({ operationId, parameters, requestBody, responses }) => {
+        const body = requestBody?.content["application/json"];
+        const answer = (responses[200] ?? responses[202]).content["application/json"];
+        return [
+          `${operationId}: ${path}`,
+          ...parameters.flatMap((parameter) => fieldsOf(parameter.schema, `${parameter.in}.${parameter.name}`)),
+          ...(body ? fieldsOf(body.schema, "body") : []),
+          ...(answer ? fieldsOf(answer.schema, "answer") : []),
+        ];
+      }),
+    );
   const metrics = prometheusRegistry(status, 1).getMetricsAsArray();
   await expectReport("routes", [
     ...routesOf("cei run", vi.mocked(listen).mock.calls[0][0]),
     ...routesOf("cei ledger", createLedgerApp({}, {}, undefined)),
-    ...operations,
+    ...operationsOf(openApiDocument(false)),
+    ...routesOf(
+      "cei payments",
+      createPaymentsApp({}, () => ""),
+    ),
+    ...operationsOf(paymentsDocument()),
     ...metrics.map(({ name, type, labelNames }) => `${type}: ${name}{${labelNames}}`),
   ]);
 });
