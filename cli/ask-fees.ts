@@ -13,7 +13,7 @@ import type { Label } from "../lib/ledger/node.ts";
 import { dryRun, parseTransferRequest } from "../lib/ledger/read/dry-run.ts";
 import { readFees, readQuote } from "../lib/ledger/read/fees.ts";
 import type { Settlement } from "../lib/ledger/read/settlement.ts";
-import { RequestError } from "../lib/ledger/read/snapshot.ts";
+import { RequestError } from "../lib/ledger/request-error.ts";
 import { formatAmount, symbolOf } from "../lib/status/format-values.ts";
 import { isOpen, settlementsOf, tokensOf, type WatchSet } from "../lib/watch/watch-set.ts";
 import { separatorsOf } from "./choose-tokens.ts";

@@ -37,11 +37,11 @@ export async function connectHistory({ token, replyTo, timeout, jobId }: Options
   const client = createHistoryClient({ channel, clock, timeoutMs: timeout * 1000 });
   const open = opening.move();
   return {
-    ...askIndexer({
-      publish: (body, signal) => publish(account.sns, requestTopicArn, { body }, signal),
-      receive: channel.receive,
-      timeoutMs: timeout * 1000,
-    }),
+    // These are answered on the response topic, whatever `replyTo` is.
+    ...askIndexer(
+      { ...channel, ask: (body, signal) => publish(account.sns, requestTopicArn, { body }, signal) },
+      timeout * 1000,
+    ),
     async *pages(query, signal) {
       for await (const page of client.pages(query, signal)) {
         const { fromBlock, toBlock, omitted, undecoded } = page;

@@ -1,11 +1,12 @@
 import * as z from "zod";
+import { replyTopic } from "../lib/consumer/names.ts";
 import { plainText } from "../lib/errors/describe-error.ts";
 import type { DatabaseOptions } from "../lib/ledger/database/database.ts";
 import type { ServeOptions } from "../lib/ledger/serve-ledger.ts";
 import { typedHex } from "../lib/protocol/fields.ts";
-import { requestTopic, topicArn } from "../lib/protocol/topics.ts";
+import { brokerArn, requestTopic, topicArn } from "../lib/protocol/topics.ts";
 import { type Environment, readVariables } from "./read-variables.ts";
-import { seconds, variables, whole } from "./variables.ts";
+import { oneOf, seconds, variables, whole } from "./variables.ts";
 
 const WEEK = 7 * 86_400;
 /** Linux allows a variable 128 KiB. */
@@ -51,8 +52,15 @@ const { CEI_HTTP_HOST, CEI_HTTP_PORT, CEI_POLL_INTERVAL_SECONDS } = variables;
 
 /** Every variable that the ledger reads. docs/ledger.md describes them. */
 export const ledgerVariables = {
-  ...{ CEI_CHAIN_ID, CEI_TOPIC_PREFIX, CEI_LOG_LEVEL, CEI_RPC_HTTP_URL, CEI_MQ_BROKERS, CEI_EVENT_BUS },
-  ...{ CEI_HTTP_HOST, CEI_HTTP_PORT, CEI_POLL_INTERVAL_SECONDS },
+  CEI_CHAIN_ID,
+  CEI_TOPIC_PREFIX,
+  CEI_LOG_LEVEL,
+  CEI_RPC_HTTP_URL,
+  CEI_MQ_BROKERS,
+  CEI_EVENT_BUS,
+  CEI_HTTP_HOST,
+  CEI_HTTP_PORT,
+  CEI_POLL_INTERVAL_SECONDS,
   CEI_LEDGER_DSN: database.prefault("pglite:.cei-ledger"),
   CEI_LEDGER_NAME: z
     .string()
@@ -60,11 +68,7 @@ export const ledgerVariables = {
     .default("ledger"),
   CEI_LEDGER_QUEUE_URLS: queues.optional(),
   CEI_LEDGER_WALLETS: wallets.optional(),
-  CEI_LEDGER_DRY_RUN: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(["on", "off"], "must be one of on, off"))
-    .default("off"),
+  CEI_LEDGER_DRY_RUN: oneOf("on", "off").default("off"),
   CEI_LEDGER_FROM_BLOCK: whole(0).optional(),
   CEI_LEDGER_FINALITY_DEPTH: whole(0).optional(),
   CEI_LEDGER_TOKEN: z
@@ -88,8 +92,8 @@ export function serveOptionsOf(config: LedgerConfig): ServeOptions {
   } = config;
   return {
     subscription: urls
-      ? { ...urls, requestTopicArn: topicArn(broker, requestTopic(prefix)), replyTopic: `${prefix}.reply.${name}` }
-      : { broker: `arn:${broker.partition}:sns:${broker.region}:${broker.account}`, prefix, name },
+      ? { ...urls, requestTopicArn: topicArn(broker, requestTopic(prefix)), replyTopic: replyTopic(prefix, name) }
+      : { broker: brokerArn(broker), prefix, name },
     fromBlock: config.CEI_LEDGER_FROM_BLOCK,
     wallets: config.CEI_LEDGER_WALLETS,
     allowsDryRun: config.CEI_LEDGER_DRY_RUN === "on",

@@ -29,7 +29,10 @@ const { CEI_MQ_BROKERS, CEI_LOG_LEVEL, CEI_HTTP_HOST, CEI_HTTP_PORT } = variable
 
 /** Every variable that the payments service reads. docs/payments.md describes them. */
 export const paymentsVariables = {
-  ...{ CEI_MQ_BROKERS, CEI_LOG_LEVEL, CEI_HTTP_HOST, CEI_HTTP_PORT },
+  CEI_MQ_BROKERS,
+  CEI_LOG_LEVEL,
+  CEI_HTTP_HOST,
+  CEI_HTTP_PORT,
   CEI_TOPIC_PREFIX: list(variables.CEI_TOPIC_PREFIX),
   CEI_PAYMENTS_DSN: variables.CEI_CURSOR_STORE_DSN,
   CEI_PAYMENTS_TOKEN: z

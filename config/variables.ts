@@ -20,7 +20,7 @@ export const whole = (min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<num
 export const seconds = (min: number, max = DAY): z.ZodType<number, string> =>
   ranged(/^\d*\.?\d+$/, "a number of seconds", min, max);
 
-const oneOf = <const T extends string>(...words: T[]): z.ZodType<T, string> =>
+export const oneOf = <const T extends string>(...words: T[]): z.ZodType<T, string> =>
   z
     .string()
     .toLowerCase()

@@ -15,7 +15,9 @@ import { type Environment, readVariables } from "./read-variables.ts";
 
 const { CEI_TOPIC_PREFIX, CEI_PAYMENTS_DSN, CEI_LOG_LEVEL } = paymentsVariables;
 const shared = {
-  ...{ CEI_TOPIC_PREFIX, CEI_PAYMENTS_DSN, CEI_LOG_LEVEL },
+  CEI_TOPIC_PREFIX,
+  CEI_PAYMENTS_DSN,
+  CEI_LOG_LEVEL,
   AWS_REGION: z.string(),
   CEI_WEBHOOK_QUEUE_URL: z.string().optional(),
 };

@@ -3,7 +3,8 @@ import { paymentsVariables } from "../config/payments-variables.ts";
 import { readVariables } from "../config/read-variables.ts";
 import { list } from "../config/variables.ts";
 import { wirePayments } from "../config/wire-payments.ts";
-import { createHandler, fromEnvironment } from "../lib/consumer/index.ts";
+import { subscriptionIn } from "../lib/consumer/from-environment.ts";
+import { createHandler } from "../lib/consumer/index.ts";
 import { followChain } from "../lib/payments/chain/follow-chain.ts";
 import { MONEY_TYPES } from "../lib/payments/chain/incoming.ts";
 import { createWatchList } from "../lib/payments/store/watch-list.ts";
@@ -25,5 +26,5 @@ export const handler = createHandler({
     finalityDepth: config.CEI_PAYMENTS_FINALITY_DEPTH,
     onHeldUp: () => count("HeldUp"),
   }),
-  subscription: fromEnvironment(process.env).subscription,
+  subscription: subscriptionIn(process.env),
 });

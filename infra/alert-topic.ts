@@ -4,7 +4,7 @@ import { Grant, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { type ITopic, Topic } from "aws-cdk-lib/aws-sns";
 import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import type { Construct } from "constructs";
-import { awsName, type Broker } from "../lib/protocol/topics.ts";
+import { awsName, type Broker, brokerArn } from "../lib/protocol/topics.ts";
 import type { IndexerContext } from "./props.ts";
 import { addToTopicPolicy, retainedTopic } from "./retained-topic.ts";
 
@@ -14,8 +14,7 @@ const alertTopicName = (prefix: string): string => `${awsName(prefix)}_alerts`;
 
 /** An indexer's alert topic, for the alarms of a consumer in any stack or account. */
 export function importAlertTopic(scope: Construct, id: string, indexer: { broker: Broker; prefix: string }): ITopic {
-  const { partition, region, account } = indexer.broker;
-  return Topic.fromTopicArn(scope, id, `arn:${partition}:sns:${region}:${account}:${alertTopicName(indexer.prefix)}`);
+  return Topic.fromTopicArn(scope, id, `${brokerArn(indexer.broker)}:${alertTopicName(indexer.prefix)}`);
 }
 
 /** One topic for all that an operator should hear of: the indexer's alerts on EventBridge, and the alarms. */

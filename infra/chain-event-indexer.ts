@@ -10,7 +10,7 @@ import { StringParameter } from "aws-cdk-lib/aws-ssm";
 import { Construct, type IConstruct } from "constructs";
 import { DEPLOYMENT_FORMAT, deploymentParameter } from "../config/deployment-parameter.ts";
 import { type BuiltInType, type ChainId, familyOf, isSui } from "../lib/protocol/chain.ts";
-import { type Broker, liveTopics } from "../lib/protocol/topics.ts";
+import { type Broker, brokerArn, liveTopics } from "../lib/protocol/topics.ts";
 import { addAlertTopic } from "./alert-topic.ts";
 import { addArchive } from "./archive-bucket.ts";
 import { chainVariables } from "./chain-variables.ts";
@@ -112,7 +112,7 @@ export class ChainEventIndexer<Id extends ChainId = number> extends IndexerBase 
     const variables = {
       ...values,
       ...(archive && { CEI_ARCHIVE: archive.url }),
-      CEI_MQ_BROKERS: `arn:${broker.partition}:sns:${broker.region}:${broker.account}`,
+      CEI_MQ_BROKERS: brokerArn(broker),
       CEI_CURSOR_STORE_DSN: `dynamodb://${this.table.tableName}`,
       CEI_RPC_SECRET: secretId(secret),
     };

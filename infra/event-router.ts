@@ -1,6 +1,6 @@
 import { CfnOutput, Stack } from "aws-cdk-lib";
 import type { IAlarm } from "aws-cdk-lib/aws-cloudwatch";
-import { type Attribute, AttributeType, type ITable, ProjectionType } from "aws-cdk-lib/aws-dynamodb";
+import type { ITable } from "aws-cdk-lib/aws-dynamodb";
 import { Grant } from "aws-cdk-lib/aws-iam";
 import type { Function as HandlerFunction } from "aws-cdk-lib/aws-lambda";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
@@ -8,7 +8,7 @@ import { Construct } from "constructs";
 import { EXHAUSTED, HELD_UP, ROUTER_SERVICE, ROUTER_TABLE } from "../lib/router/resources.ts";
 import { importAlertTopic } from "./alert-topic.ts";
 import { Consumer, type ConsumerProps } from "./consumer-construct.ts";
-import { retainedTable } from "./retained-table.ts";
+import { indexedTable } from "./retained-table.ts";
 import { metricsOf, runbookAlarm } from "./runbook-alarm.ts";
 
 export type EventRouterProps = Pick<ConsumerProps, "indexer" | "name" | "recordTypes"> & {
@@ -17,8 +17,6 @@ export type EventRouterProps = Pick<ConsumerProps, "indexer" | "name" | "recordT
   /** Receives the router's own two alarms. @default the indexer's alert topic */
   readonly alertTopic?: ITopic;
 };
-
-const text = (name: string): Attribute => ({ name, type: AttributeType.STRING });
 
 /**
  * An event router on Lambda: a `Consumer`, the table of processing records, and alarms. docs/router.md describes it.
@@ -38,19 +36,12 @@ export class EventRouter extends Construct {
     super(scope, id);
     this.consumer = new Consumer(this, "Consumer", { indexer, name, recordTypes, handler });
 
-    const { key, index, indexKey } = ROUTER_TABLE;
-    const table = retainedTable(this, { partitionKey: text(key[0]), sortKey: text(key[1]) });
-    table.addGlobalSecondaryIndex({
-      indexName: index,
-      partitionKey: text(indexKey[0]),
-      sortKey: text(indexKey[1]),
-      projectionType: ProjectionType.KEYS_ONLY,
-    });
+    const table = indexedTable(this, ROUTER_TABLE);
     this.table = table;
     Grant.addToPrincipal({
       grantee: handler,
       actions: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"],
-      resourceArns: [table.tableArn, `${table.tableArn}/index/${index}`],
+      resourceArns: [table.tableArn, `${table.tableArn}/index/${ROUTER_TABLE.index}`],
     });
     handler.addEnvironment("CEI_ROUTER_NAME", name);
     handler.addEnvironment("CEI_ROUTER_TABLE", table.tableName);

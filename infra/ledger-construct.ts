@@ -12,11 +12,13 @@ import { Construct } from "constructs";
 import { ledgerVariables } from "../config/ledger-variables.ts";
 import { describeError } from "../lib/errors/describe-error.ts";
 import { isSui } from "../lib/protocol/chain.ts";
+import { brokerArn } from "../lib/protocol/topics.ts";
 import { METRIC_NAMESPACE } from "../lib/status/metric-names.ts";
 import type { AlertType } from "../lib/status/telemetry.ts";
 import { importAlertTopic } from "./alert-topic.ts";
 import { consumerQueues } from "./consumer-queues.ts";
 import { addFargateHost } from "./fargate-host.ts";
+import { secretId } from "./find-secret.ts";
 import type { IndexerBase } from "./indexer-base.ts";
 import type { FargateOptions } from "./props.ts";
 import { type Problem, refuse } from "./refuse.ts";
@@ -129,13 +131,12 @@ export class Ledger extends Construct implements IConnectable {
     rpcSecret.grantRead(role);
     bus.grantPutEventsTo(role);
 
-    const { partition, region, account } = indexer.broker;
     const environment = {
       ...Object.fromEntries(Object.entries(variables).map(([key, value]) => [key, String(value)])),
       CEI_CHAIN_ID: String(props.chainId),
       CEI_TOPIC_PREFIX: indexer.prefix,
-      CEI_MQ_BROKERS: `arn:${partition}:sns:${region}:${account}`,
-      CEI_RPC_SECRET: rpcSecret.secretFullArn ?? rpcSecret.secretName,
+      CEI_MQ_BROKERS: brokerArn(indexer.broker),
+      CEI_RPC_SECRET: secretId(rpcSecret),
       CEI_EVENT_BUS: bus.eventBusArn,
       CEI_HTTP_HOST: "0.0.0.0",
       CEI_LEDGER_QUEUE_URLS: `${queues.queue.queueUrl},${queues.replies.queueUrl}`,

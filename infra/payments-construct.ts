@@ -1,6 +1,6 @@
 import { CfnOutput } from "aws-cdk-lib";
 import type { IAlarm } from "aws-cdk-lib/aws-cloudwatch";
-import { type Attribute, AttributeType, type ITable, ProjectionType } from "aws-cdk-lib/aws-dynamodb";
+import type { ITable } from "aws-cdk-lib/aws-dynamodb";
 import { Grant, type IRole } from "aws-cdk-lib/aws-iam";
 import { FunctionUrlAuthType } from "aws-cdk-lib/aws-lambda";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
@@ -17,13 +17,8 @@ import { type PaymentsContext, paymentsFunction, secretFor, VISIBILITY_TIMEOUT }
 import { type PaymentsProps, paymentsProblems } from "./payments-props.ts";
 import { addWebhooks } from "./payments-webhooks.ts";
 import { refuse } from "./refuse.ts";
-import { retainedTable } from "./retained-table.ts";
+import { indexedTable } from "./retained-table.ts";
 import { metricsOf, runbookAlarm } from "./runbook-alarm.ts";
-
-const keysOf = ([partition, sort]: readonly [string, string]): { partitionKey: Attribute; sortKey: Attribute } => ({
-  partitionKey: { name: partition, type: AttributeType.STRING },
-  sortKey: { name: sort, type: AttributeType.STRING },
-});
 
 /**
  * Invoices, watched wallets and signed webhooks, on Lambda with no VPC. The stack's outputs have the API's URL, and the
@@ -48,9 +43,7 @@ export class Payments extends Construct {
     super(scope, id);
     refuse(this.node.path, paymentsProblems(props));
     const { indexers } = props;
-    const table = retainedTable(this, keysOf(PAYMENTS_TABLE.key));
-    const { index: indexName, indexKey } = PAYMENTS_TABLE;
-    table.addGlobalSecondaryIndex({ indexName, ...keysOf(indexKey), projectionType: ProjectionType.KEYS_ONLY });
+    const table = indexedTable(this, PAYMENTS_TABLE);
     this.table = table;
 
     const notify = importAlertTopic(this, "Alerts", indexers[0] as IndexerBase);
@@ -123,7 +116,7 @@ export class Payments extends Construct {
     return { url, alarms };
   }
 
-  #addChain(indexer: IndexerBase, { table, environment }: PaymentsContext, props: PaymentsProps): IAlarm[] {
+  #addChain(indexer: IndexerBase, { environment }: PaymentsContext, props: PaymentsProps): IAlarm[] {
     const { name = "payments", memoryMiB = 1024, finalityDepth } = props;
     const scope = new Construct(this, `Chain-${awsName(indexer.prefix)}`);
     const recordTypes = MONEY_TYPES.filter((type) => indexer.recordTypes.includes(type));
@@ -135,7 +128,6 @@ export class Payments extends Construct {
       environment: {
         ...environment,
         ...queues.environment,
-        CEI_CONSUMER_TABLE: table.tableName,
         CEI_PAYMENTS_CHAIN: indexer.prefix,
         CEI_PAYMENTS_TYPES: recordTypes.join(),
         ...(finalityDepth !== undefined && { CEI_PAYMENTS_FINALITY_DEPTH: String(finalityDepth) }),

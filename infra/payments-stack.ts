@@ -11,8 +11,15 @@ const number = typedNatural.optional();
 const settings = z.strictObject(
   {
     chains: z.array(z.string().trim()).min(1, "is empty: leave it out for all chains").optional(),
-    ...{ webhookUrl: text, webhookUrlSecret: text, webhookSecret: text, tokenSecret: text, name: text },
-    ...{ finalityDepth: number, memoryMiB: number, webhookConcurrency: number, apiConcurrency: number },
+    webhookUrl: text,
+    webhookUrlSecret: text,
+    webhookSecret: text,
+    tokenSecret: text,
+    name: text,
+    finalityDepth: number,
+    memoryMiB: number,
+    webhookConcurrency: number,
+    apiConcurrency: number,
   },
   { error: ({ code }) => (code === "invalid_type" ? 'must be an object, such as { "webhookUrl": URL }' : undefined) },
 );

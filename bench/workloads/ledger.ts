@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { answers } from "../../lib/ledger/read/answers.ts";
 import { type Placed, positionOf } from "../../lib/protocol/position.ts";
 import { listen } from "../../lib/sandbox/listen-on-loopback.ts";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
+import { startPostgres } from "../../test/sandbox/postgres.ts";
 import type { Queued } from "../aws/queue.ts";
 import { BROKER, startAws } from "../aws/start-aws.ts";
 import { encodeFeed } from "../feed.ts";

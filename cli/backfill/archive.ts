@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
-import { type Counts, type Range, backfill as runJob } from "../../lib/history/backfill/backfill.ts";
+import { type Counts, backfill as runJob } from "../../lib/history/backfill/backfill.ts";
+import type { BlockRange } from "../../lib/protocol/block-ranges.ts";
 import { NO_ARCHIVE } from "../../lib/protocol/block-requests.ts";
 import { notConfirmed } from "../../lib/sources/not-confirmed.ts";
 import { connectHistory, type History } from "../connect-history.ts";
@@ -8,7 +9,7 @@ import { progressBar } from "../progress-bar.ts";
 import { report } from "../terminal.ts";
 import { jobIdOf, type Options, remarkJournal } from "./job.ts";
 
-type Run = Pick<Parameters<typeof runJob>[0], "job" | "journal" | "state" | "concurrency"> & { part: Range };
+type Run = Pick<Parameters<typeof runJob>[0], "job" | "journal" | "state" | "concurrency"> & { part: BlockRange };
 
 /** Has the workers archive `part` of the job. Gives false if they have no archive. */
 export async function archive(history: History, run: Run, signal: AbortSignal): Promise<boolean> {
@@ -16,7 +17,7 @@ export async function archive(history: History, run: Run, signal: AbortSignal): 
   const found = await history.findBlock(undefined, signal);
   if (found.archive === "off") return false;
   if (part.toBlock > found.confirmedBlock) throw new Error(notConfirmed(part.toBlock, found.confirmedBlock));
-  async function fetch(range: Range, signal: AbortSignal): Promise<Counts> {
+  async function fetch(range: BlockRange, signal: AbortSignal): Promise<Counts> {
     await history.archiveBlocks(range, signal);
     return { records: 0, omitted: 0 };
   }
@@ -27,7 +28,7 @@ export async function archive(history: History, run: Run, signal: AbortSignal): 
   return true;
 }
 
-export async function archiveOnly(options: Options, range: Range, signal: AbortSignal): Promise<void> {
+export async function archiveOnly(options: Options, range: BlockRange, signal: AbortSignal): Promise<void> {
   const { rangeBlocks, concurrency } = options;
   const { chainId, prefix, ...cursor } = openCursor();
   const state = await cursor.state();

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import type { Range } from "../../lib/history/backfill/backfill.ts";
+import type { BlockRange } from "../../lib/protocol/block-ranges.ts";
 import type { RangeOptions } from "../arguments.ts";
 import type { Format } from "../format-records.ts";
 import { remark } from "../terminal.ts";
@@ -22,5 +22,5 @@ export type Options = RangeOptions & {
 export const jobIdOf = (journal: string, job: object): string =>
   hash("sha256", JSON.stringify([hostname(), resolve(journal), job])).slice(0, 16);
 
-export const remarkJournal = (journal: string, { toBlock }: Range): void =>
+export const remarkJournal = (journal: string, { toBlock }: BlockRange): void =>
   remark(`Finished ranges are kept in ${journal}. The same command, with --to-block ${toBlock}, goes on from there.`);

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { type Counts, type Range, backfill as runJob } from "../../lib/history/backfill/backfill.ts";
+import { type Counts, backfill as runJob } from "../../lib/history/backfill/backfill.ts";
 import { fileName, removeParts } from "../../lib/history/backfill/output-files.ts";
 import { replaceFile } from "../../lib/history/backfill/replace-file.ts";
 import { replyTopic } from "../../lib/history/reply-topic.ts";
 import { highWaterMark } from "../../lib/indexer/cursor/tail.ts";
+import type { BlockRange } from "../../lib/protocol/block-ranges.ts";
 import { NO_ARCHIVE } from "../../lib/protocol/block-requests.ts";
 import { responseTopic } from "../../lib/protocol/topics.ts";
 import { chooseTokens } from "../choose-tokens.ts";
@@ -23,7 +24,7 @@ import { jobIdOf, type Options, remarkJournal } from "./job.ts";
 const NEAR_BLOCKS = 32;
 
 /** Sends the records of the blocks that the indexer has reached, and archives the others. Gives the exit code. */
-export async function replay(options: Options, range: Range, signal: AbortSignal): Promise<number> {
+export async function replay(options: Options, range: BlockRange, signal: AbortSignal): Promise<number> {
   const { rangeBlocks, concurrency, format, type: eventTypes, replyTo } = options;
   const { fromBlock, toBlock } = range;
   const cursor = openCursor();
@@ -39,8 +40,8 @@ export async function replay(options: Options, range: Range, signal: AbortSignal
   const formatter = createFormatter(format, eventTypes, await findFamily(options));
   if (output) await mkdir(output, { recursive: true });
 
-  const fileOf = (range: Range): string | undefined => output && join(output, fileName(range, job));
-  function isKept(range: Range): boolean {
+  const fileOf = (range: BlockRange): string | undefined => output && join(output, fileName(range, job));
+  function isKept(range: BlockRange): boolean {
     const file = fileOf(range);
     return !file || existsSync(file);
   }
@@ -48,7 +49,7 @@ export async function replay(options: Options, range: Range, signal: AbortSignal
   const remedy = `Delete ${journal} to start again, or see backfill in docs/operations.md`;
   await using history = await connectHistory({ ...options, jobId: jobIdOf(journal, job) }, remedy);
 
-  async function fetch(range: Range, signal: AbortSignal): Promise<Counts> {
+  async function fetch(range: BlockRange, signal: AbortSignal): Promise<Counts> {
     const counts = { records: 0, omitted: 0 };
     async function* text(): AsyncGenerator<string> {
       yield formatter.header;
@@ -68,7 +69,7 @@ export async function replay(options: Options, range: Range, signal: AbortSignal
   const run = { job, journal, state, concurrency };
   const isExport = Boolean(output || replyTo);
   const reached = highWaterMark(state).number;
-  let archived: Range | undefined;
+  let archived: BlockRange | undefined;
   let through = toBlock;
   if (toBlock > reached) {
     const part = { fromBlock: Math.max(fromBlock, reached + 1), toBlock };

@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import type { Range } from "../../lib/history/backfill/backfill.ts";
+import type { BlockRange } from "../../lib/protocol/block-ranges.ts";
 import { EXAMPLE_RANGE, FORMAT, JSON_REPORT, TIMEOUT, whole, withRange } from "../arguments.ts";
 import type { Options } from "../backfill/job.ts";
 import type { History } from "../connect-history.ts";
@@ -38,7 +38,7 @@ export const backfill = withRange(command)
   .action(action);
 
 /** The queue for the replies is opened only if the indexer must be asked. */
-async function chooseRange(options: Options, signal: AbortSignal): Promise<Range> {
+async function chooseRange(options: Options, signal: AbortSignal): Promise<BlockRange> {
   const { connectHistory } = await import("../connect-history.ts");
   await using opened = new AsyncDisposableStack();
   let history: History | undefined;

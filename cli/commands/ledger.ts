@@ -3,13 +3,14 @@ import { loadRpcSecret } from "../../config/load-variables.ts";
 import { systemClock as clock } from "../../lib/async/clock.ts";
 import { createScope } from "../../lib/async/scope.ts";
 import { ConfigError } from "../../lib/errors/config-error.ts";
-import { describeError, plainText } from "../../lib/errors/describe-error.ts";
+import { plainText } from "../../lib/errors/describe-error.ts";
 import type { Ledger } from "../../lib/ledger/index.ts";
 import { typedHex } from "../../lib/protocol/fields.ts";
 import { PGLITE, requirePackages } from "../../lib/sandbox/require-packages.ts";
 import { createLogger, createTelemetry } from "../../lib/status/create-telemetry.ts";
 import type { Logger } from "../../lib/status/telemetry.ts";
 import { defineCommand } from "../define-command.ts";
+import { runService } from "../run-service.ts";
 import { report, telemetry } from "../terminal.ts";
 
 export const ledger = defineCommand({
@@ -18,9 +19,7 @@ export const ledger = defineCommand({
   examples: ["CEI_HTTP_PORT=8081 CEI_LEDGER_DSN=postgres://localhost/payments cei ledger"],
 })
   .hook("preAction", loadRpcSecret)
-  .action(async () => {
-    process.exitCode = await runLedger();
-  });
+  .action(runLedger);
 ledger
   .command("reconcile")
   .description("check balances and supplies against the chain")
@@ -57,22 +56,15 @@ async function openLedger(config: LedgerConfig, log: Logger): Promise<Ledger & A
   return { ...settings, database, node, rpc, telemetry, clock, [Symbol.asyncDispose]: () => open.disposeAsync() };
 }
 
-async function runLedger(): Promise<number> {
+async function runLedger(): Promise<void> {
   const config = readLedgerConfig(process.env);
   const log = createLogger(config.CEI_LOG_LEVEL, config.CEI_CHAIN_ID);
-  using stop = createScope();
-  for (const name of ["SIGTERM", "SIGINT"]) process.on(name, () => stop.end());
-  try {
+  await runService("The ledger", log, async (stop) => {
     log.info("Starting the ledger", { database: "url" in config.CEI_LEDGER_DSN ? "PostgreSQL" : "PGlite" });
     await using ledger = await openLedger(config, log);
     const { serveLedger } = await import("../../lib/ledger/serve-ledger.ts");
-    if (!stop.signal.aborted) await serveLedger(ledger, serveOptionsOf(config), stop.signal);
-    log.info("Stopped");
-    return 0;
-  } catch (error) {
-    log.error("The ledger cannot go on", { error: describeError(error) });
-    return error instanceof ConfigError ? 2 : 1;
-  }
+    if (!stop.aborted) await serveLedger(ledger, serveOptionsOf(config), stop);
+  });
 }
 
 async function rebuildLedger(options: { openings?: boolean; history?: boolean }): Promise<number> {

@@ -1,5 +1,5 @@
 import type { Clock } from "./clock.ts";
-import { createScope } from "./scope.ts";
+import { createScope, type Scope } from "./scope.ts";
 
 /**
  * Rejects after `ms`, and aborts the signal that `work` got. Work that ignores it goes on, so that the circuit of a
@@ -17,4 +17,11 @@ export async function within<Result>(
     throw scope.signal.reason;
   });
   return await Promise.race([Promise.try(work, scope.signal), expiry]);
+}
+
+/** A scope that also ends by itself after `ms`. */
+export function scopeFor(clock: Clock, ms: number, ...parents: AbortSignal[]): Scope {
+  const scope = createScope(...parents);
+  void clock.sleep(ms, scope.signal).then(() => scope.end());
+  return scope;
 }

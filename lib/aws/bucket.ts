@@ -7,8 +7,8 @@ import {
   PutObjectCommand,
   S3Client,
 } from "@aws-sdk/client-s3";
-import { isNamed } from "../errors/describe-error.ts";
 import { awsOptions } from "./client-options.ts";
+import { ignoreError } from "./ignore-error.ts";
 
 /** `prefix` is empty, or ends in a slash. */
 export type BucketLocation = { name: string; prefix: string };
@@ -23,9 +23,7 @@ export type Bucket = {
   delete(key: string, signal: AbortSignal): Promise<void>;
 };
 
-function ifMissing(error: unknown): undefined {
-  if (!isNamed(error, "NoSuchKey", "NoSuchBucket")) throw error;
-}
+const ifMissing = ignoreError("NoSuchKey", "NoSuchBucket");
 
 export function createBucket({ name: Bucket, prefix }: BucketLocation, region: string): Bucket {
   const client = new S3Client({ ...awsOptions(region), followRegionRedirects: true });
@@ -35,9 +33,7 @@ export function createBucket({ name: Bucket, prefix }: BucketLocation, region: s
     const location = region === "us-east-1" ? undefined : { LocationConstraint: region as BucketLocationConstraint };
     await client
       .send(new CreateBucketCommand({ Bucket, CreateBucketConfiguration: location }), { abortSignal })
-      .catch((error: unknown) => {
-        if (!isNamed(error, "BucketAlreadyOwnedByYou")) throw error;
-      });
+      .catch(ignoreError("BucketAlreadyOwnedByYou"));
   }
 
   return {

@@ -1,6 +1,6 @@
 import { Metrics, MetricUnit } from "@aws-lambda-powertools/metrics";
 import { type Clock, systemClock } from "../async/clock.ts";
-import { createScope } from "../async/scope.ts";
+import { scopeFor } from "../async/timeout.ts";
 import type { AwsSettings } from "../aws/client-options.ts";
 import type { Delivery } from "../aws/sqs.ts";
 import { describeError } from "../errors/describe-error.ts";
@@ -75,9 +75,8 @@ export function createInvoker<Type extends AnyRecordType, Transaction>(
 
   return async (deliveries, remainingMs) => {
     const until = clock.now() + remainingMs;
-    using working = createScope();
+    using working = scopeFor(clock, remainingMs * WORKING_SHARE);
     const { signal } = working;
-    void clock.sleep(remainingMs * WORKING_SHARE, signal).then(() => working.end());
     let held = deliveries;
     try {
       held = (await lock.run(until, signal, () => turn(deliveries, signal)))?.held ?? deliveries;

@@ -4,6 +4,19 @@ import type { Subscription } from "./connection.ts";
 import { dynamoStore } from "./dynamo-store.ts";
 import type { Store } from "./position-store.ts";
 
+function read(env: Record<string, string | undefined>, name: string): string {
+  const value = env[name]?.trim();
+  if (!value) throw new Error(`${name} is not set: the Consumer construct's \`environment\` holds it`);
+  return value;
+}
+
+export const subscriptionIn = (env: Record<string, string | undefined>): Subscription => ({
+  queueUrl: read(env, "CEI_CONSUMER_QUEUE_URL"),
+  requestTopicArn: read(env, "CEI_CONSUMER_REQUEST_TOPIC_ARN"),
+  replyTopic: read(env, "CEI_CONSUMER_REPLY_TOPIC"),
+  replyQueueUrl: read(env, "CEI_CONSUMER_REPLY_QUEUE_URL"),
+});
+
 /**
  * The subscription and the store that the `Consumer` construct has made, from the variables that it sets.
  *
@@ -11,18 +24,8 @@ import type { Store } from "./position-store.ts";
  * export const handler = createHandler({ ...fromEnvironment(process.env), recordTypes, onRecord });
  */
 export function fromEnvironment(env: Record<string, string | undefined>): { subscription: Subscription; store: Store } {
-  function read(name: string): string {
-    const value = env[name]?.trim();
-    if (!value) throw new Error(`${name} is not set: the Consumer construct's \`environment\` holds it`);
-    return value;
-  }
-  const subscription = {
-    queueUrl: read("CEI_CONSUMER_QUEUE_URL"),
-    requestTopicArn: read("CEI_CONSUMER_REQUEST_TOPIC_ARN"),
-    replyTopic: read("CEI_CONSUMER_REPLY_TOPIC"),
-    replyQueueUrl: read("CEI_CONSUMER_REPLY_QUEUE_URL"),
-  };
+  const subscription = subscriptionIn(env);
   const client = dynamoClient(regionOf(subscription.requestTopicArn));
-  const store = dynamoStore({ table: read("CEI_CONSUMER_TABLE"), id: subscription.replyTopic, client });
+  const store = dynamoStore({ table: read(env, "CEI_CONSUMER_TABLE"), id: subscription.replyTopic, client });
   return { subscription, store };
 }

@@ -1,7 +1,6 @@
 import type { Clock } from "../async/clock.ts";
 import { retry } from "../async/retry.ts";
-import { createScope } from "../async/scope.ts";
-import { within } from "../async/timeout.ts";
+import { scopeFor, within } from "../async/timeout.ts";
 import type { Table } from "../aws/cursor-table.ts";
 import { isDenied, isMissingTopic, type Sns } from "../aws/sns.ts";
 import { describeError, plainText } from "../errors/describe-error.ts";
@@ -251,8 +250,7 @@ export function createAnswerer({ config, source, archive, sns, table, clock, tel
       log.info("A historical query is answered", { requestId, records: await stream(query, heading, signal) });
     } catch (error) {
       if (error instanceof UncertainEndError) throw error;
-      using deadline = createScope();
-      void clock.sleep(ERROR_REPLY_MS, deadline.signal).then(() => deadline.end());
+      using deadline = scopeFor(clock, ERROR_REPLY_MS);
       const cutShort = new Error("The query was stopped before it was done. Ask again, for fewer blocks");
       await refuse(signal.aborted ? cutShort : error, deadline.signal);
     }

@@ -41,7 +41,10 @@ function describeOperation({ operationId, path, summary, takes, body, responses,
 export const probeOperations = (summary: string, responses: object): Operation[] => [
   { operationId: "getHealth", method: "GET", path: "/health", summary, responses, needsNoToken: true },
   {
-    ...{ operationId: "ping", method: "GET", path: "/ping", summary: "Whether the process is alive" },
+    operationId: "ping",
+    method: "GET",
+    path: "/ping",
+    summary: "Whether the process is alive",
     responses: { 200: jsonResponse("It is.", z.object({ alive: z.literal(true) })) },
     needsNoToken: true,
   },

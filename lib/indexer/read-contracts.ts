@@ -1,4 +1,4 @@
-import { createScope } from "../async/scope.ts";
+import { scopeFor } from "../async/timeout.ts";
 import { recordTopic } from "../protocol/topics.ts";
 import { type Contract, recordTypesOf } from "../watch/contracts.ts";
 import type { Instance } from "./leader.ts";
@@ -17,11 +17,15 @@ export function withTopics({ config, source, publisher, clock }: Instance, read:
     const topics = recordTypesOf(contracts).map((type) => recordTopic(config.prefix, type));
     const fresh = topics.filter((topic) => !ensured.has(topic));
     if (fresh.length === 0) return contracts;
-    using limit = createScope(signal);
-    void clock.sleep(ENSURE_MS, limit.signal).then(() => {
-      limit.end(new Error(`The topic ${fresh.find((topic) => !ensured.has(topic))} could not be found or created`));
-    });
-    await Promise.all(fresh.map((topic) => publisher.ensure([topic], limit.signal).then(() => ensured.add(topic))));
+    using limit = scopeFor(clock, ENSURE_MS, signal);
+    async function ensure(topic: string): Promise<void> {
+      await publisher.ensure([topic], limit.signal).catch(() => {
+        signal.throwIfAborted();
+        throw new Error(`The topic ${topic} could not be found or created`);
+      });
+      ensured.add(topic);
+    }
+    await Promise.all(fresh.map(ensure));
     return contracts;
   };
 }

@@ -1,5 +1,6 @@
 import { createNotifier } from "../async/notifier.ts";
 import { createScope } from "../async/scope.ts";
+import { scopeFor } from "../async/timeout.ts";
 import { createCheckpoints } from "./checkpoints.ts";
 import type { Cursor } from "./cursor/lease.ts";
 import { flushArchive, keepArchiving } from "./keep-archiving.ts";
@@ -61,8 +62,7 @@ export async function runLeader(instance: Instance, { cursor, updates, toBlock, 
 
   // The lease is released meanwhile, so that S3 does not hold up the next leader.
   const archived = flushArchive(leader);
-  using closing = createScope(cursor.signal);
-  void clock.sleep(LAST_CHECKPOINT_MS, closing.signal).then(() => closing.end());
+  using closing = scopeFor(clock, LAST_CHECKPOINT_MS, cursor.signal);
   const lastCheckpoint = checkpoints.publish(closing.signal).catch(() => cursor.signal.throwIfAborted());
   await Promise.all([lastCheckpoint, sendAlerts(leader)]);
   await cursor.release();

@@ -65,8 +65,6 @@ export async function serveLedger(ledger: Ledger, options: ServeOptions, stop: A
   if (everyMs > 0) tasks.push(repeat(reconcileSample, firstMs, everyMs, "Reconciliation failed"));
   try {
     await Promise.all(tasks);
-  } catch (error) {
-    if (!stop.aborted) throw error;
   } finally {
     running.end();
     await Promise.allSettled(tasks);

@@ -4,6 +4,7 @@ import type { AnyRecord } from "./sui-record.ts";
 
 /** SNS takes 256 KiB. The rest is for the envelope and the attributes. */
 export const MAX_RECORDS_BYTES = 254 * 1024;
+export const TOO_LARGE = `its record would be larger than the ${MAX_RECORDS_BYTES} bytes that a message holds`;
 
 /** Records of one type for one message. They follow the position `after`. */
 export type Batch = { recordType: string; after: string; records: AnyRecord[] };

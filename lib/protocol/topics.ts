@@ -10,6 +10,9 @@ export function parseBroker(text: string): Broker | undefined {
   return partition && region && account ? { partition, region, account } : undefined;
 }
 
+export const brokerArn = ({ partition, region, account }: Broker): string =>
+  `arn:${partition}:sns:${region}:${account}`;
+
 /** A logical name: what SNS allows, and dots. */
 export const LOGICAL_NAME = /^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$/;
 
@@ -51,8 +54,7 @@ export const awsName = (logical: string): string => logical.replaceAll(".", "_")
 export const snsName = (logical: string): string =>
   awsName(logical) + (logical.endsWith(requestTopic("")) ? "" : ".fifo");
 
-export const topicArn = ({ partition, region, account }: Broker, logical: string): string =>
-  `arn:${partition}:sns:${region}:${account}:${snsName(logical)}`;
+export const topicArn = (broker: Broker, logical: string): string => `${brokerArn(broker)}:${snsName(logical)}`;
 
 /** The `aws:SourceArn` of a queue's policy. SQS allows it 8 KiB, so further contracts' topics share one wildcard. */
 export const sourceArns = (broker: Broker, topics: readonly string[]): string[] => [

@@ -1,4 +1,5 @@
 import type { Clock } from "../async/clock.ts";
+import { inParallel } from "../async/in-parallel.ts";
 import type { Item } from "../aws/dynamodb.ts";
 import type { AnyRecord } from "../consumer/index.ts";
 import type { Items } from "./items.ts";
@@ -12,7 +13,6 @@ import type { ProcessingTable, Stored } from "./table.ts";
 const CURSOR = "#mark";
 const START = "0";
 const END = "~";
-const WRITES_AT_ONCE = 25;
 /** An indexer that has halted brings no new branch, so retracted events wait only this long to come again. */
 const RETURN_MS = 30_000;
 
@@ -69,11 +69,7 @@ export function createInbox(items: Items, table: ProcessingTable, clock: Clock):
     async receive(records, keyOf) {
       const [first] = records;
       if (first) await goBackTo(placeBefore(first.blockNumber, first.logIndex));
-      for (let start = 0; start < records.length; start += WRITES_AT_ONCE) {
-        const some = records.slice(start, start + WRITES_AT_ONCE);
-        const results = await Promise.allSettled(some.map((record) => admit(record, eventKey(record, keyOf))));
-        for (const result of results) if (result.status === "rejected") throw result.reason;
-      }
+      await inParallel(records, (record) => admit(record, eventKey(record, keyOf)));
     },
     async retractAbove(blockNumber) {
       const from = placeBefore(blockNumber + 1);

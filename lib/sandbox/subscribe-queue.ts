@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { CreateTopicCommand, SubscribeCommand } from "@aws-sdk/client-sns";
 import { CreateQueueCommand, DeleteMessageCommand, type Message, ReceiveMessageCommand } from "@aws-sdk/client-sqs";
+import { queueArn } from "../aws/queue-policy.ts";
 import type { EventRecord } from "../protocol/record.ts";
 import { snsName } from "../protocol/topics.ts";
 import type { Aws } from "./aws.ts";
@@ -32,7 +33,7 @@ function toDelivery({ Body: text = "", MessageAttributes = {}, Attributes }: Mes
 /** A new FIFO queue that gets the FIFO topics of these logical names by raw delivery. Missing topics are created. */
 export async function subscribe({ sns, sqs, broker }: Aws, topics: string[]): Promise<Subscription> {
   const QueueName = `sandbox-${randomUUID()}.fifo`;
-  const Endpoint = `arn:${broker.partition}:sqs:${broker.region}:${broker.account}:${QueueName}`;
+  const Endpoint = queueArn(broker, QueueName);
   const { QueueUrl = "" } = await sqs.send(new CreateQueueCommand({ QueueName, Attributes: { FifoQueue: "true" } }));
   const raw = { Protocol: "sqs", Endpoint, Attributes: { RawMessageDelivery: "true" } };
   for (const topic of topics) {

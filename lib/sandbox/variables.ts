@@ -1,3 +1,4 @@
+import { brokerArn } from "../protocol/topics.ts";
 import type { Aws } from "./aws.ts";
 import type { Sandbox } from "./test-kit.ts";
 
@@ -9,7 +10,7 @@ export const BUCKET = "archive";
 export const awsVariables = ({ env, broker }: Aws, prefix: string): Sandbox["env"] => ({
   ...env,
   CEI_TOPIC_PREFIX: prefix,
-  CEI_MQ_BROKERS: `arn:aws:sns:${broker.region}:${broker.account}`,
+  CEI_MQ_BROKERS: brokerArn(broker),
   CEI_CURSOR_STORE_DSN: `dynamodb://${TABLE}`,
   CEI_HTTP_PORT: "0",
 });

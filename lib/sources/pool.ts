@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../async/clock.ts";
 import { createScope } from "../async/scope.ts";
 import { ConfigError } from "../errors/config-error.ts";
@@ -44,6 +45,8 @@ export type PoolOf<Provider> = {
   collect<T>(task: Task<Provider, T>, enough: (answers: T[]) => boolean, signal: AbortSignal): Promise<T[]>;
   /** The answer that a quorum of providers gives. */
   agree<T>(task: Task<Provider, T>, difference: Difference<T>, signal: AbortSignal): Promise<T>;
+  /** The same, for answers that must be equal. `subject` is what they are about, such as "block 12". */
+  agreeOn<T>(subject: string, task: Task<Provider, T>, signal: AbortSignal): Promise<T>;
   /** One provider's answer, once the rest of a quorum have found no difference by a cheaper question. */
   corroborate<T>(
     task: Task<Provider, T>,
@@ -204,6 +207,9 @@ export function createPool<Provider extends Member<Provider>>(
     return agreed.value;
   }
 
+  const agreeOn: PoolOf<Provider>["agreeOn"] = (subject, task, signal) =>
+    agree(task, (a, b) => (isDeepStrictEqual(a, b) ? undefined : subject), signal);
+
   async function checkChainIds(signal: AbortSignal): Promise<void> {
     const checks = providers.map((provider) =>
       provider
@@ -217,5 +223,5 @@ export function createPool<Provider extends Member<Provider>>(
     await Promise.race([Promise.all(checks), clock.sleep(START_UP_MS, waiting.signal)]);
   }
 
-  return { providers, checkChainIds, first, collect, agree, corroborate };
+  return { providers, checkChainIds, first, collect, agree, agreeOn, corroborate };
 }

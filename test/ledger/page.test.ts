@@ -2,10 +2,10 @@ import { text } from "node:stream/consumers";
 import { parse } from "csv-parse/sync";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ALICE, BOB, MERCHANT } from "../../lib/sandbox/accounts.ts";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
 import { startSandbox } from "../../lib/sandbox/sandbox.ts";
 import { deployToken } from "../../lib/sandbox/token.ts";
 import { openPage } from "../e2e/open-page.ts";
+import { startPostgres } from "../sandbox/postgres.ts";
 import { ledgerClient } from "./running-ledger.ts";
 
 const SYMBOL = '"><img src=x id=owned>';

@@ -1,6 +1,6 @@
 import { erc20Abi } from "viem";
 import { expect, onTestFailed, onTestFinished } from "vitest";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
+import { startPostgres } from "../sandbox/postgres.ts";
 
 export async function openPostgres() {
   const postgres = await startPostgres({ fsync: "off" });

@@ -11,9 +11,9 @@ import { consumerOptions } from "../../lib/ledger/follow-indexer.ts";
 import { createApp } from "../../lib/ledger/http/ledger-app.ts";
 import { INITIAL_STATE } from "../../lib/ledger/ledger-state.ts";
 import { inChainOrder } from "../../lib/protocol/position.ts";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
 import { createStatus } from "../../lib/status/status.ts";
 import { record, scriptedIndexer, token } from "../consumer/scripted-indexer.ts";
+import { startPostgres } from "../sandbox/postgres.ts";
 
 export const hex = (bytes, value) => `0x${value.toString(16).padStart(bytes * 2, "0")}`;
 export const ZERO = hex(20, 0);

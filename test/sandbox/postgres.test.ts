@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, test } from "vitest";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
+import { startPostgres } from "./postgres.ts";
 
 /** The first byte of the server's answer to a login: R, for authentication. */
 async function greeting(port) {

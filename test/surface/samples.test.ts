@@ -34,7 +34,6 @@ import { createProcessingTable } from "../../lib/router/table.ts";
 import { startAws } from "../../lib/sandbox/aws.ts";
 import { launchCei } from "../../lib/sandbox/launch-cei.ts";
 import { listen } from "../../lib/sandbox/listen-on-loopback.ts";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
 import { subscribe } from "../../lib/sandbox/subscribe-queue.ts";
 import { awsVariables } from "../../lib/sandbox/variables.ts";
 import { createTelemetry } from "../../lib/status/create-telemetry.ts";
@@ -42,6 +41,7 @@ import { dynamoStore, parseMessage, route } from "../../packaging/consumer.ts";
 import { scratchFolder } from "../infra/harness/synthesize.ts";
 import { quiet } from "../ledger/scripted-ledger.ts";
 import { newSecret, TOKEN } from "../payments/open-payments.ts";
+import { startPostgres } from "../sandbox/postgres.ts";
 import { pgliteMajorVersion } from "./pglite-version.ts";
 import { RELEASES, readSample } from "./releases.ts";
 

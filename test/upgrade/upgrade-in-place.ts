@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { startPostgres } from "../../lib/sandbox/postgres.ts";
 import { startSandbox } from "../../lib/sandbox/sandbox.ts";
 import { step } from "../package/run.ts";
+import { startPostgres } from "../sandbox/postgres.ts";
 import { openBusiness } from "./business.ts";
 import { createFleet } from "./fleet.ts";
 

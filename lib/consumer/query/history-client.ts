@@ -1,16 +1,10 @@
 import type { Clock } from "../../async/clock.ts";
 import { backoffDelay } from "../../async/retry.ts";
 import type { HistoricalQuery } from "../../protocol/messages.ts";
-import { type AnyMessage, parseMessage, type RawMessage } from "../parse-message.ts";
-import { type Answer, gatherAnswer, QueryError, type Response } from "./answer.ts";
+import { type Answer, gatherAnswer, QueryError } from "./answer.ts";
+import { type Channel, createRequester } from "./requester.ts";
 
-/** Carries historical queries to the indexer, and their replies back. The reply queue must have no other reader. */
-export type QueryChannel = {
-  /** Publishes the request, with the channel's own `replyTo`. */
-  ask(query: HistoricalQuery, signal: AbortSignal): Promise<void>;
-  /** Takes replies off the queue, waiting up to `waitMs` for the first. */
-  receive(waitMs: number, signal: AbortSignal): Promise<RawMessage[]>;
-};
+export type QueryChannel = Channel<Omit<HistoricalQuery, "requestId">>;
 
 /** Without an `epoch`, the first answer sets it for the rest. */
 export type Query = Omit<HistoricalQuery, "requestId" | "replyTo"> & { epoch?: number };
@@ -42,65 +36,20 @@ type HistoryOptions = {
 const FIRST_PAGE_BLOCKS = 250;
 /** An indexer answers two queries at a time, unless it is set to answer more. */
 const PAGES_AHEAD = 2;
-const POLL_MS = 5000;
 const RETRYABLE = ["NO_ANSWER", "INCOMPLETE", "INTERNAL_ERROR"];
 
 /** Asks the indexer for past records, in pages sized to fit its limit and our memory. */
 export function createHistoryClient(options: HistoryOptions): HistoryClient {
   const { channel, clock, timeoutMs = 30_000, attempts = 3, maxRecords = 50_000 } = options;
-  const listeners = new Map<string, (response: Response) => void>();
-  let receiving: Promise<void> | undefined;
-  /** When a reply to one of our requests last came. A request may wait its turn behind another. */
-  let heardAt = 0;
+  const send = createRequester(channel, clock, timeoutMs);
   let hasSizedPages = false;
   let pageBlocks = FIRST_PAGE_BLOCKS;
   let maxPageBlocks = Number.POSITIVE_INFINITY;
 
-  function dispatch(raw: RawMessage): void {
-    try {
-      const message = parseMessage<AnyMessage>(raw);
-      if (message.kind === "reply" || message.kind === "error") listeners.get(message.body.requestId)?.(message);
-    } catch {
-      // An unreadable reply is a lost one, which `after` and `count` reveal.
-    }
-  }
-
-  async function receive(waitMs: number, signal: AbortSignal): Promise<void> {
-    try {
-      for (const raw of await channel.receive(waitMs, signal)) dispatch(raw);
-    } catch (error) {
-      // Other queries wait on this call too, and one's abort is not their failure.
-      if (!signal.aborted) throw error;
-    }
-  }
-
-  async function ask({ epoch, ...query }: Query, signal: AbortSignal): Promise<Answer | QueryError> {
+  function ask({ epoch, ...query }: Query, signal: AbortSignal): Promise<Answer | QueryError> {
     const { fromBlock, toBlock } = query;
-    const requestId = clock.uuid();
     const gather = gatherAnswer({ fromBlock, epoch, maxRecords: fromBlock < toBlock ? maxRecords : Infinity });
-    let outcome: Answer | QueryError | undefined;
-    const askedAt = clock.now();
-    const leftMs = (): number => Math.max(askedAt, heardAt) + timeoutMs - clock.now();
-    listeners.set(requestId, (response) => {
-      outcome ??= gather(response);
-      heardAt = clock.now();
-    });
-    try {
-      await channel.ask({ requestId, ...query }, signal);
-      while (!outcome && leftMs() > 0) {
-        receiving ??= receive(Math.min(leftMs(), POLL_MS), signal).finally(() => {
-          receiving = undefined;
-        });
-        await receiving;
-        signal.throwIfAborted();
-      }
-    } finally {
-      listeners.delete(requestId);
-    }
-    const advice =
-      "check that the indexer serves historical queries, that CEI_REPLY_TOPICS allows the reply topic, " +
-      "and that its subscription has no filter policy";
-    return outcome ?? new QueryError("NO_ANSWER", `no reply in ${timeoutMs / 1000} s; ${advice}`);
+    return send(query, gather, signal);
   }
 
   const endOfPage = ({ fromBlock, toBlock }: Query): number =>

@@ -1,26 +1,24 @@
 import { appendFile } from "node:fs/promises";
 import { createScope } from "../../async/scope.ts";
 import type { State } from "../../indexer/cursor/state.ts";
-import { clipRanges, subtractRanges } from "../../protocol/block-ranges.ts";
+import { type BlockRange, clipRanges, subtractRanges } from "../../protocol/block-ranges.ts";
 import { type Finished, openStateFile } from "./state-file.ts";
-
-export type Range = { fromBlock: number; toBlock: number };
 
 /** `omitted` counts the payments that were left out for their token. */
 export type Counts = { records: number; omitted: number };
 
 type Options = {
   /** All that decides the result. The state file of another job is refused. */
-  job: Range & { rangeBlocks: number };
+  job: BlockRange & { rangeBlocks: number };
   /** The blocks of the job that this run is to do, by default all. */
-  part?: Range;
+  part?: BlockRange;
   journal: string;
   state: Pick<State, "epoch" | "epochs">;
   concurrency: number;
   /** Has one range answered in full, in the state's epoch. */
-  fetch(range: Range, signal: AbortSignal): Promise<Counts>;
+  fetch(range: BlockRange, signal: AbortSignal): Promise<Counts>;
   /** Whether what `fetch` stored of a finished range is still there. */
-  isKept(range: Range): boolean;
+  isKept(range: BlockRange): boolean;
   onProgress(blocks: number): void;
 };
 
@@ -45,7 +43,7 @@ export async function backfill(options: Options, signal: AbortSignal): Promise<T
     onProgress(blocks);
   }
 
-  function* unfinished(): Generator<Range> {
+  function* unfinished(): Generator<BlockRange> {
     const byRange = Map.groupBy(finished, ({ fromBlock }) => Math.floor((fromBlock - job.fromBlock) / job.rangeBlocks));
     for (let index = 0, fromBlock = job.fromBlock; fromBlock <= part.toBlock; index++, fromBlock += job.rangeBlocks) {
       const range = clipRanges([{ fromBlock, toBlock: fromBlock + job.rangeBlocks - 1 }], part.fromBlock, part.toBlock);

@@ -1,8 +1,8 @@
 import { stringify } from "csv-stringify/sync";
 import type { Ledger } from "../index.ts";
 import { readLabels } from "../read/labels.ts";
-import { RequestError } from "../read/snapshot.ts";
 import { type HistoryQuestion, readTransfers } from "../read/transfers.ts";
+import { RequestError } from "../request-error.ts";
 import { csvResponse, isoTime, unitOf, wholeTokens } from "./csv.ts";
 import { MAX_LIMIT } from "./parameters.ts";
 

@@ -10,7 +10,7 @@ import { drawFailure, drawPage } from "../page/draw-page.ts";
 import { contentSecurityPolicy } from "../page/layout.ts";
 import { dryRun, parseTransferRequest } from "../read/dry-run.ts";
 import { readSettlement } from "../read/settlement.ts";
-import { RequestError } from "../read/snapshot.ts";
+import { RequestError } from "../request-error.ts";
 import { openApiDocument } from "./openapi.ts";
 import { readParameters } from "./parameters.ts";
 import { DRY_RUN_PATH, ROUTES } from "./routes.ts";

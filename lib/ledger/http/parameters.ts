@@ -4,7 +4,7 @@ import { describeIssues, typedHex } from "../../consumer/index.ts";
 import { describeError, plainText } from "../../errors/describe-error.ts";
 import { visibleText } from "../../http/visible-text.ts";
 import { parseTime } from "../../status/parse-time.ts";
-import { RequestError } from "../read/snapshot.ts";
+import { RequestError } from "../request-error.ts";
 
 export const MAX_LIMIT = 1000;
 

@@ -6,8 +6,21 @@ import { asText, csvResponse, isoTime, unitOf, wholeTokens } from "./csv.ts";
 
 /** Payments received and sent have a column each, so that a column's sum never mixes the two. */
 const columns = [
-  ...["date", "type", "symbol", "amount", "balance", "paymentReceived", "paymentSent", "fee", "orderReference"],
-  ...["counterparty", "txHash", "blockNumber", "status", "token", "note"],
+  "date",
+  "type",
+  "symbol",
+  "amount",
+  "balance",
+  "paymentReceived",
+  "paymentSent",
+  "fee",
+  "orderReference",
+  "counterparty",
+  "txHash",
+  "blockNumber",
+  "status",
+  "token",
+  "note",
 ];
 
 const HELD = "Held in the Settlement Contract until a withdrawal. The fee came from the payer's wallet";
@@ -20,7 +33,11 @@ function* rowsOf({ coverage }: Statement, section: Section): Generator<object> {
   let balance = section.opening;
 
   yield {
-    ...{ ...common, date: isoTime(start.time), type: "opening", balance: tokens(balance), blockNumber: start.block },
+    ...common,
+    date: isoTime(start.time),
+    type: "opening",
+    balance: tokens(balance),
+    blockNumber: start.block,
     note: noteOf(
       start.block !== undefined && "The ledger has no transfers of this token just before",
       anchorBlock !== undefined && `Anchored at balanceOf in block ${anchorBlock}`,
@@ -30,15 +47,28 @@ function* rowsOf({ coverage }: Statement, section: Section): Generator<object> {
   for (const { type, change, payment, counterparty, blockNumber, blockTimestamp, transactionHash } of movements) {
     if (balance !== null) balance += change;
     yield {
-      ...{ ...common, date: isoTime(blockTimestamp), type, amount: tokens(change), balance: tokens(balance) },
-      ...{ paymentReceived: tokens(payment?.received), paymentSent: tokens(payment?.sent) },
-      ...{ fee: tokens(payment?.fee), orderReference: payment?.orderReference },
-      ...{ counterparty, txHash: transactionHash, blockNumber, status: statusOf(coverage, blockNumber) },
+      ...common,
+      date: isoTime(blockTimestamp),
+      type,
+      amount: tokens(change),
+      balance: tokens(balance),
+      paymentReceived: tokens(payment?.received),
+      paymentSent: tokens(payment?.sent),
+      fee: tokens(payment?.fee),
+      orderReference: payment?.orderReference,
+      counterparty,
+      txHash: transactionHash,
+      blockNumber,
+      status: statusOf(coverage, blockNumber),
       note: noteOf(type === "payment received" && HELD),
     };
   }
   yield {
-    ...{ ...common, date: isoTime(end.time), type: "closing", balance: tokens(balance), blockNumber: end.block },
+    ...common,
+    date: isoTime(end.time),
+    type: "closing",
+    balance: tokens(balance),
+    blockNumber: end.block,
     note: noteOf(end.block !== undefined && "The statement ends at this block, and lacks anything later"),
   };
 }

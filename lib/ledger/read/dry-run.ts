@@ -2,9 +2,9 @@ import { maxUint256 } from "viem";
 import * as z from "zod";
 import { describeIssues, typedHex } from "../../consumer/index.ts";
 import { formatAmount, formatTime } from "../../status/format-values.ts";
+import { RequestError } from "../request-error.ts";
 import type { Answers } from "./answers.ts";
 import { askHead, type Head, numberOf, revisionOf, type Settlement } from "./settlement.ts";
-import { RequestError } from "./snapshot.ts";
 
 const UINT = "must be a whole number below 2^256, as decimal or hex text";
 

@@ -1,7 +1,7 @@
 import { zeroAddress } from "viem";
+import { RequestError } from "../request-error.ts";
 import type { Answers } from "./answers.ts";
 import { askHead, numberOf, revisionOf, type Settlement } from "./settlement.ts";
-import { RequestError } from "./snapshot.ts";
 
 export type QuoteQuestion = { token: string; amount: bigint; acquirerId?: string | undefined };
 

@@ -2,8 +2,9 @@ import { type RawBuilder, sql } from "kysely";
 import type { RecordOf } from "../../consumer/index.ts";
 import { matchTransfers } from "../../status/match-transfers.ts";
 import { bytes } from "../database/hex.ts";
+import { RequestError } from "../request-error.ts";
 import { transferRecord } from "./records.ts";
-import { RequestError, type Snapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { directionOf } from "./transfers.ts";
 
 type Transfer = RecordOf<"Erc20Transfer">;

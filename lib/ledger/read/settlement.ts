@@ -3,8 +3,8 @@ import { within } from "../../async/timeout.ts";
 import { describeError } from "../../errors/describe-error.ts";
 import type { Ledger } from "../index.ts";
 import { CALL_TIMEOUT_MS, type ContractCall, type Label, Reverted } from "../node.ts";
+import { RequestError } from "../request-error.ts";
 import { readLabels } from "./labels.ts";
-import { RequestError } from "./snapshot.ts";
 
 /** The Settlement Contract, the tokens that are watched, and the way to ask it. */
 export type Settlement = Pick<Ledger, "rpc" | "clock"> & { contract: string; tokens: (Label & { token: string })[] };

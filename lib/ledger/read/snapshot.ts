@@ -1,18 +1,8 @@
 import type { SqlTransaction } from "../database/database.ts";
 import type { Ledger } from "../index.ts";
 import { finalizedOf, type LedgerState } from "../ledger-state.ts";
+import { RequestError } from "../request-error.ts";
 import type { Coverage, Transfer } from "./answers.ts";
-
-/** The message is for the client. By default the request is at fault. */
-export class RequestError extends Error {
-  override name = "RequestError";
-  readonly status: 400 | 403 | 404 | 413 | 501 | 503;
-
-  constructor(message: string | undefined, status: RequestError["status"] = 400) {
-    super(message);
-    this.status = status;
-  }
-}
 
 export type Question = { finality: Coverage["finality"]; block?: number | undefined; address?: string };
 

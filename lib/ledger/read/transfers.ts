@@ -2,9 +2,10 @@ import { sql } from "kysely";
 import { bytes, hexOf } from "../database/hex.ts";
 import type { Ledger } from "../index.ts";
 import type { LedgerState, Token } from "../ledger-state.ts";
+import { RequestError } from "../request-error.ts";
 import type { Answers, Transfer } from "./answers.ts";
 import { type Paging, type Position, pageOf } from "./paging.ts";
-import { type Question, RequestError, readSnapshot, statusOf } from "./snapshot.ts";
+import { type Question, readSnapshot, statusOf } from "./snapshot.ts";
 import { isFromAny, readUndecoded } from "./undecoded.ts";
 
 export type HistoryQuestion = Question & { address: string; token?: string | undefined };

@@ -1,3 +1,4 @@
+import { inParallel } from "../../async/in-parallel.ts";
 import type { AnyRecord, Turn } from "../../consumer/index.ts";
 import type { Payments } from "../index.ts";
 import { earliestTime, type Invoice } from "../invoices/invoice.ts";
@@ -5,7 +6,6 @@ import { openInvoice } from "../invoices/invoice-store.ts";
 import { entriesAfter, type InvoiceChange, isInvoiceChange } from "../store/change-log.ts";
 import { type ChainState, lowest } from "./chain-state.ts";
 import { chainSetOf, scheduleExpiry } from "./expiry.ts";
-import { inParallel } from "./inbox.ts";
 
 const BATCH = 500;
 

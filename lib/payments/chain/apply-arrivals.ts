@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { inParallel } from "../../async/in-parallel.ts";
 import type { Payments } from "../index.ts";
 import { findInvoice, updateInvoice } from "../invoices/invoice-store.ts";
 import { addPayment, finalizePayments, voidPayment } from "../invoices/transitions.ts";
@@ -6,7 +7,7 @@ import type { InvoiceRef } from "../store/change-log.ts";
 import type { Stored } from "../store/table.ts";
 import { forbidEvent, publishEvent, republishEvent } from "../webhooks/events.ts";
 import { scheduleExpiry } from "./expiry.ts";
-import { type Arrival, inParallel } from "./inbox.ts";
+import type { Arrival } from "./inbox.ts";
 import { paymentOf } from "./incoming.ts";
 import { assign, findOwners, type Known, readOwner } from "./owners.ts";
 
@@ -43,7 +44,7 @@ function forEachInvoice(
   arrivals: Arrival[],
   owners: Map<Arrival, InvoiceRef | null | undefined>,
   work: (owner: InvoiceRef, own: Arrival[]) => Promise<unknown>,
-): Promise<void> {
+): Promise<unknown> {
   const groups = Map.groupBy(arrivals, (arrival) => owners.get(arrival)?.nonce);
   return inParallel(groups.values(), async (own) => {
     const owner = own[0] && owners.get(own[0]);
@@ -51,9 +52,9 @@ function forEachInvoice(
   });
 }
 
-const together = (...tasks: (() => Promise<void>)[]): Promise<void> => inParallel(tasks, (task) => task());
+const together = (...tasks: (() => Promise<void>)[]): Promise<unknown> => inParallel(tasks, (task) => task());
 
-export function count(payments: Payments, arrivals: Arrival[], known: Known): Promise<void> {
+export function count(payments: Payments, arrivals: Arrival[], known: Known): Promise<unknown> {
   async function payInvoices(): Promise<void> {
     await forEachInvoice(arrivals, await findOwners(payments, arrivals, known), async (owner, own) => {
       for (const { record, key } of own) {

@@ -1,3 +1,4 @@
+import { inParallel } from "../../async/in-parallel.ts";
 import type { Payments } from "../index.ts";
 import { chainIdsOf, type Invoice, isAwaitingMoney } from "../invoices/invoice.ts";
 import { updateInvoice } from "../invoices/invoice-store.ts";
@@ -5,7 +6,6 @@ import { expire } from "../invoices/transitions.ts";
 import type { InvoiceRef } from "../store/change-log.ts";
 import { type Stored, sortable, take } from "../store/table.ts";
 import { type ChainState, SETTLEMENT } from "./chain-state.ts";
-import { inParallel } from "./inbox.ts";
 
 type Deadline = InvoiceRef & { deadline: number };
 

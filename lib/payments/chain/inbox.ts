@@ -1,3 +1,4 @@
+import { inParallel } from "../../async/in-parallel.ts";
 import type { Context } from "../../consumer/index.ts";
 import { type Stored, sortable, type Table } from "../store/table.ts";
 import type { MoneyRecord } from "./incoming.ts";
@@ -9,23 +10,13 @@ export type Arrival = { key: string; epoch: number; record: MoneyRecord; isDepos
 export const isVoid = ({ key, epoch, record }: Arrival, known: Pick<Context, "epoch" | "keyOf">): boolean =>
   epoch <= known.epoch && key !== known.keyOf(record);
 
-/** DynamoDB is asked this many things at once. */
-const PARALLEL = 25;
-
-export async function inParallel<Item>(items: Iterable<Item>, work: (item: Item) => Promise<unknown>): Promise<void> {
-  const rest = Iterator.from(items);
-  async function drain(): Promise<void> {
-    for (let next = rest.next(); !next.done; next = rest.next()) await work(next.value);
-  }
-  // Nothing may still be writing once the caller has seen a failure and moved on.
-  const results = await Promise.allSettled(Array.from({ length: PARALLEL }, drain));
-  for (const result of results) if (result.status === "rejected") throw result.reason;
-}
+/** `walkInbox` hands over about this many arrivals at a time. */
+const BATCH = 100;
 
 const partitionOf = (chainId: string): string => `inbox#${chainId}`;
 
 /** An arrival that is there already stays, but becomes a deposit if it was first stored for an invoice's sake. */
-export const storeArrivals = (table: Table, arrivals: Arrival[]): Promise<void> =>
+export const storeArrivals = (table: Table, arrivals: Arrival[]): Promise<unknown> =>
   inParallel(arrivals, async (arrival) => {
     const { chainId, blockNumber, logIndex } = arrival.record;
     const key = { pk: partitionOf(chainId), sk: `${sortable(blockNumber)}#${sortable(logIndex)}#${arrival.key}` };
@@ -44,13 +35,13 @@ type Walk = { chainId: string; fromBlock: number; toBlock: number; hasTime(): bo
 export async function walkInbox(
   table: Table,
   { chainId, fromBlock, toBlock, hasTime }: Walk,
-  work: (arrivals: Stored<Arrival>[]) => Promise<void>,
+  work: (arrivals: Stored<Arrival>[]) => Promise<unknown>,
 ): Promise<number | null> {
   let batch: Stored<Arrival>[] = [];
   let next: number | null = null;
   for await (const stored of table.range<Arrival>(partitionOf(chainId), { after: sortable(fromBlock) })) {
     const { blockNumber } = stored.value.record;
-    const isFull = batch.length >= 4 * PARALLEL && blockNumber !== batch.at(-1)?.value.record.blockNumber;
+    const isFull = batch.length >= BATCH && blockNumber !== batch.at(-1)?.value.record.blockNumber;
     if (isFull) {
       await work(batch);
       batch = [];

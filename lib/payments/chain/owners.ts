@@ -1,9 +1,10 @@
+import { inParallel } from "../../async/in-parallel.ts";
 import type { Payments } from "../index.ts";
 import { findHolder } from "../invoices/claims.ts";
 import type { InvoiceRef } from "../store/change-log.ts";
 import { keyFor } from "../store/table.ts";
 import type { ChainState } from "./chain-state.ts";
-import { type Arrival, inParallel } from "./inbox.ts";
+import type { Arrival } from "./inbox.ts";
 import { movementOf } from "./incoming.ts";
 
 /** The invoice that a record was given to, for good. Null for a void one, and for a settlement payment's own transfer. */

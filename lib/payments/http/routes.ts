@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Payments } from "../index.ts";
 import { createInvoice } from "../invoices/create-invoice.ts";
-import { type Invoice, STATUSES } from "../invoices/invoice.ts";
-import { invoiceKey } from "../invoices/invoice-store.ts";
+import { STATUSES } from "../invoices/invoice.ts";
+import { findOpened } from "../invoices/invoice-store.ts";
 import { addressSchema, idSchema, invoiceRequestSchema } from "../invoices/request.ts";
 import { invoiceSchema, viewOf } from "../invoices/view.ts";
 import { listEvents, listInvoices } from "../lists.ts";
@@ -52,12 +52,6 @@ const wallet = z.object({ address: addressSchema });
 const watching = z.object({ address: z.string(), watched: z.boolean() });
 const NOT_READY = { 503: "No checkpoint of a chain has come yet." };
 const TOO_MANY = { 409: "The limit of watched wallets is reached." };
-
-/** A draft is no invoice yet. */
-export async function findOpened({ table }: Payments, id: string): Promise<Invoice | undefined> {
-  const invoice = (await table.get<Invoice>(invoiceKey(id)))?.value;
-  return invoice?.seq === undefined ? undefined : invoice;
-}
 
 export const ROUTES: Record<string, Route> = {
   createInvoice: route({

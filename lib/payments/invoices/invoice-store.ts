@@ -16,6 +16,12 @@ export async function findInvoice({ table }: Payments, { id, nonce }: InvoiceRef
   return stored?.value.nonce === nonce ? stored : undefined;
 }
 
+/** A draft is no invoice yet. */
+export async function findOpened({ table }: Payments, id: string): Promise<Invoice | undefined> {
+  const invoice = (await table.get<Invoice>(invoiceKey(id)))?.value;
+  return invoice?.seq === undefined ? undefined : invoice;
+}
+
 async function publishLast(payments: Payments, { value: invoice }: StoredInvoice): Promise<void> {
   for (const { id, type, at, version } of invoice.story.filter(({ version }) => version > invoice.since)) {
     await publishEvent(payments, { id, type, at, rank: version, data: { ...viewOf(invoice), version } });

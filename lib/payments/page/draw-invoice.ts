@@ -1,9 +1,9 @@
 import { html } from "hono/html";
+import { inParallel } from "../../async/in-parallel.ts";
 import { formatAmount, symbolOf } from "../../status/format-values.ts";
 import type { Markup } from "../../status/page/format.ts";
 import type { ChainState } from "../chain/chain-state.ts";
 import { whyNotExpired } from "../chain/expiry.ts";
-import { inParallel } from "../chain/inbox.ts";
 import type { Payments } from "../index.ts";
 import { type Invoice, isAwaitingMoney, type Target } from "../invoices/invoice.ts";
 import { type InvoiceView, viewOf } from "../invoices/view.ts";
@@ -73,10 +73,8 @@ const drawTarget = (target: Target): Markup => html`<dt>Accepts</dt>
 
 export async function invoiceView({ table, clock }: Payments, invoice: Invoice, chains: ChainState[]): Promise<View> {
   const { id, request, targets, story } = invoice;
-  const found = new Map<string, Event | undefined>();
-  await inParallel(story, async ({ id }) => found.set(id, (await table.get<Event>(eventKey(id)))?.value));
-  const events = story.flatMap(({ id }) => found.get(id) ?? []);
-
+  const found = await inParallel(story, ({ id }) => table.get<Event>(eventKey(id)));
+  const events = found.flatMap((stored) => stored?.value ?? []);
   const reason = whyNotExpired(invoice, chains);
   const delay = reason
     ? `It has not expired yet: ${reason}.`

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { describeError } from "../../errors/describe-error.ts";
 import { createRedactor } from "../../errors/redact.ts";
+import { retryAfterMs } from "../../http/retry-after-ms.ts";
 
 /** Each key signs every request, so that a secret can be rotated. */
 export type Endpoint = { url: string; keys: Buffer[] };
@@ -11,10 +12,6 @@ export type Outcome = { status: number | null; error: string | null; retryAfterM
 export type Send = (id: string, body: string, now: number) => Promise<Outcome>;
 
 const WEBHOOK_TIMEOUT_MS = 15_000;
-
-function retryAfterMs(header: string | null, now: number): number {
-  return (/^\d+$/.test(header ?? "") ? Number(header) * 1000 : Date.parse(header ?? "") - now) || 0;
-}
 
 /** Signs and posts as Standard Webhooks has it. It never rejects, and nothing of the answer's body is read. */
 export function webhookSender({ url, keys }: Endpoint, timeoutMs = WEBHOOK_TIMEOUT_MS): Send {

@@ -5,7 +5,7 @@ import { type ChainOptions, createChain } from "./evm-chain.ts";
 import { finalizedBlock } from "./finalized-block.ts";
 import { followHeads } from "./follow-heads.ts";
 import type { HeadSocket } from "./head-socket.ts";
-import { getHeader, type Header } from "./header.ts";
+import { getHeader } from "./header.ts";
 import { rulesOf } from "./rules.ts";
 import { validateList } from "./tokens/validate-list.ts";
 
@@ -24,16 +24,6 @@ export function createEvmSource(options: EvmOptions): Source {
   const { pool, tip } = chain;
   const { chainId, quorum } = config;
   const { nativeToken } = options.rules ?? rulesOf(chainId) ?? {};
-  const agreedField = <Name extends keyof Header>(
-    block: number,
-    name: Name,
-    signal: AbortSignal,
-  ): Promise<Header[Name]> =>
-    pool.agree(
-      async (provider) => (await getHeader(provider, block, signal))[name],
-      (a, b) => (a === b ? undefined : `block ${block}`),
-      signal,
-    );
   return {
     connect: pool.checkChainIds,
     head: tip.number,
@@ -48,8 +38,10 @@ export function createEvmSource(options: EvmOptions): Source {
         rethrow(error);
       }
     },
-    hashOf: (block, signal) => agreedField(block, "hash", signal),
-    timestampOf: (block, signal) => agreedField(block, "timestamp", signal),
+    hashOf: (block, signal) =>
+      pool.agreeOn(`block ${block}`, async (provider) => (await getHeader(provider, block, signal)).hash, signal),
+    timestampOf: (block, signal) =>
+      pool.agreeOn(`block ${block}`, async (provider) => (await getHeader(provider, block, signal)).timestamp, signal),
     findFork: (blocks, signal) => chain.findFork(blocks, signal).catch(rethrow),
     finalized: (block, signal) => finalizedBlock({ pool, quorum, log: telemetry.log }, block, signal),
     validate: (list, reached, signal) => validateList(list, { pool, chainId, clock, reached }, signal),

@@ -1,4 +1,5 @@
 import type { Clock } from "../../async/clock.ts";
+import { inParallel } from "../../async/in-parallel.ts";
 import type { SuiChainId } from "../../protocol/chain.ts";
 import type { Telemetry } from "../../status/telemetry.ts";
 import type { Verdict } from "../../watch/token-list.ts";
@@ -38,12 +39,6 @@ export function createSuiSource(options: SuiOptions): Source {
     clock,
     telemetry,
   });
-  const agreedField = <Name extends "hash" | "timestamp">(number: number, name: Name, signal: AbortSignal) =>
-    pool.agree(
-      async (provider) => (await provider.summary(number, signal))[name],
-      (a, b) => (a === b ? undefined : `checkpoint ${number}`),
-      signal,
-    );
   return {
     connect: pool.checkChainIds,
     head: tip.number,
@@ -54,16 +49,18 @@ export function createSuiSource(options: SuiOptions): Source {
     poll: tip.poll,
     followHead: tip.follow,
     read: (request) => read(request, createDecoder(request.watched, { chainId, packages, clock })),
-    hashOf: (number, signal) => agreedField(number, "hash", signal),
-    timestampOf: (number, signal) => agreedField(number, "timestamp", signal),
+    hashOf: (number, signal) =>
+      pool.agreeOn(`checkpoint ${number}`, async (provider) => (await provider.summary(number, signal)).hash, signal),
+    timestampOf: (number, signal) =>
+      pool.agreeOn(
+        `checkpoint ${number}`,
+        async (provider) => (await provider.summary(number, signal)).timestamp,
+        signal,
+      ),
     async validate({ addresses }, reached, signal) {
       const check = (coinType: string): Promise<Verdict> =>
         validateCoin(coinType, { chainId, unanimous, reached, signal });
-      const tokens: Verdict[] = [];
-      while (tokens.length < addresses.length) {
-        tokens.push(...(await Promise.all(addresses.slice(tokens.length, tokens.length + concurrency).map(check))));
-      }
-      return { settlement: null, tokens };
+      return { settlement: null, tokens: await inParallel(addresses, check, concurrency) };
     },
     checkContracts: (contracts, signal) => checkPackages(contracts, packages, signal),
     // The checks name committees, and change with each epoch. They do not make the proof any stricter.

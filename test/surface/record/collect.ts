@@ -5,8 +5,8 @@ import { App, Stack } from "aws-cdk-lib";
 import { ChainEventIndexer } from "../../../infra/index.ts";
 import { snsName } from "../../../lib/protocol/topics.ts";
 import { ALICE } from "../../../lib/sandbox/accounts.ts";
-import { findPrograms } from "../../../lib/sandbox/postgres.ts";
 import { PROPS, synthesize } from "../../infra/harness/synthesize.ts";
+import { findPrograms } from "../../sandbox/postgres.ts";
 import { pgliteMajorVersion } from "../pglite-version.ts";
 import { readArchive, scan, until } from "./read-back.ts";
 

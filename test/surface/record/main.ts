@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { startPostgres } from "../../../lib/sandbox/postgres.ts";
 import { startSandbox } from "../../../lib/sandbox/sandbox.ts";
 import manifest from "../../../package.json" with { type: "json" };
+import { startPostgres } from "../../sandbox/postgres.ts";
 import { SAMPLES } from "../releases.ts";
 import { collect } from "./collect.ts";
 import { tellPaymentsStory } from "./payments-story.ts";

@@ -1,12 +1,12 @@
 import { asciiJson } from "../../../protocol/json.ts";
 import { covers } from "../../../protocol/messages.ts";
-import { MAX_RECORDS_BYTES } from "../../../protocol/packer.ts";
+import { MAX_RECORDS_BYTES, TOO_LARGE } from "../../../protocol/packer.ts";
 import type { CommonFields, EventRecord } from "../../../protocol/record.ts";
 import { topicCount } from "../../../watch/abi-parameter.ts";
 import type { Watched } from "../../../watch/watch-set.ts";
 import type { Log } from "../log.ts";
 import { eventsOf, type Fields } from "./events.ts";
-import { Mismatch, TOO_LARGE } from "./read-args.ts";
+import { Mismatch } from "./read-args.ts";
 
 /** The fields that all records of one batch of logs share. */
 export type Stamp = Pick<CommonFields, "chainId" | "indexedAt">;

@@ -1,4 +1,4 @@
-import { MAX_RECORDS_BYTES } from "../../../protocol/packer.ts";
+import { MAX_RECORDS_BYTES, TOO_LARGE } from "../../../protocol/packer.ts";
 import { keyOfParameter, type Parameter } from "../../../watch/abi-parameter.ts";
 import type { Log } from "../log.ts";
 
@@ -15,8 +15,6 @@ export class Mismatch {
     this.argument = argument;
   }
 }
-
-export const TOO_LARGE = `its record would be larger than the ${MAX_RECORDS_BYTES} bytes that a message holds`;
 
 /** Offsets and `unread` count hex digits. `size` is the least that the values read so far take in JSON. */
 type Reading = { data: string; unread: number; size: number };

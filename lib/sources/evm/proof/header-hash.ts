@@ -1,5 +1,5 @@
 import { isObject } from "../../../protocol/json.ts";
-import { hasFault } from "../../provider-error.ts";
+import { unlessMalformed } from "../rpc/values.ts";
 import { isHex, orderings, quantityOrBytes } from "./appended-fields.ts";
 import { hashRlp, integer } from "./rlp.ts";
 
@@ -91,11 +91,4 @@ function search(fields: Fields, hash: string): boolean {
 }
 
 /** Whether some encoding of a header's JSON fields hashes to `hash`. Any that does is proof. */
-export function hashesTo(fields: Fields, hash: string): boolean {
-  try {
-    return search(fields, hash);
-  } catch (error) {
-    if (hasFault(error, "unknown")) return false;
-    throw error;
-  }
-}
+export const hashesTo = (fields: Fields, hash: string): boolean => unlessMalformed(() => search(fields, hash));

@@ -1,6 +1,5 @@
 import { isObject } from "../../../protocol/json.ts";
-import { hasFault } from "../../provider-error.ts";
-import { hex, list, malformed, quantity } from "../rpc/values.ts";
+import { hex, list, malformed, quantity, unlessMalformed } from "../rpc/values.ts";
 import { isHex, orderings, quantityOrBytes } from "./appended-fields.ts";
 import { bloomOf } from "./bloom.ts";
 import { integer, Typed } from "./rlp.ts";
@@ -73,14 +72,6 @@ function* variantsOf(receipts: Receipt[]): Generator<Variant> {
 
 /** Whether some encoding of these receipts, in this order, has `root`. Any that does is proof. */
 export function haveRoot(receipts: Receipt[], root: string): boolean {
-  const unlessMalformed = (test: () => boolean): boolean => {
-    try {
-      return test();
-    } catch (error) {
-      if (hasFault(error, "unknown")) return false;
-      throw error;
-    }
-  };
   const fits = (variant: Variant): boolean =>
     unlessMalformed(() => trieRoot(receipts.map((receipt) => encode(receipt, variant))) === root);
   return unlessMalformed(() => variantsOf(receipts).some(fits));

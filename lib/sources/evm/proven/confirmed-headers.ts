@@ -4,6 +4,7 @@ import { linkedHeaders } from "../ancestry.ts";
 import { getHeader, type Header } from "../header.ts";
 import type { Request } from "../reader.ts";
 import type { Pool, Provider } from "../rpc/provider.ts";
+import { isThrottled } from "../rpc/provider.ts";
 import type { Tip } from "../tip.ts";
 
 /** The first batch is small, so that the first records are soon out. */
@@ -21,7 +22,6 @@ export async function* confirmedHeaders(
   { pool, tip, maxBlocks, retryProof }: Options,
   { from, to, parentHash, signal }: Pick<Request, "from" | "to" | "parentHash" | "signal">,
 ): AsyncGenerator<Header[]> {
-  const isThrottled = (): boolean => pool.providers.some((provider) => provider.isThrottled());
   let size = FIRST_HEADERS;
 
   async function read(provider: Provider, first: number, parentHash: string | null): Promise<Header[]> {
@@ -59,8 +59,8 @@ export async function* confirmedHeaders(
     const headers: Header[] = await next;
     const { number = to, hash = null } = headers.at(-1) ?? {};
     // Under a rate limit, headers that are read ahead would hold up the receipts that are needed first.
-    size = isThrottled() ? FIRST_HEADERS : Math.min(size * 4, MAX_HEADERS);
-    const early = number < to && !isThrottled() ? load(number + 1, hash) : undefined;
+    size = isThrottled(pool) ? FIRST_HEADERS : Math.min(size * 4, MAX_HEADERS);
+    const early = number < to && !isThrottled(pool) ? load(number + 1, hash) : undefined;
     yield headers;
     next = early ?? (number < to ? load(number + 1, hash) : undefined);
   }

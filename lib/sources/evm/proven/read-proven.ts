@@ -9,6 +9,7 @@ import { type Planner, readAhead } from "../read-ahead.ts";
 import { type Batch, type BatchReader, hashesOf, type ReaderOptions, type Request } from "../reader.ts";
 import { fetchReceipts, forgetTransactionList, isSystem, transactionOf } from "../receipts.ts";
 import type { Provider } from "../rpc/provider.ts";
+import { isThrottled } from "../rpc/provider.ts";
 import type { ChainChecks } from "./chain-checks.ts";
 import { assuranceOf } from "./checks.ts";
 import { confirmedHeaders } from "./confirmed-headers.ts";
@@ -111,7 +112,7 @@ export function createProvenReader(options: ReaderOptions, chainChecks: ChainChe
       },
       hasRoom(_, running, ready) {
         // Side by side under a rate limit, all jobs would finish late, perhaps after the Lambda has ended.
-        if (running > 0 && pool.providers.some((provider) => provider.isThrottled())) return false;
+        if (running > 0 && isThrottled(pool)) return false;
         const held = ready.reduce((sum, { records }) => sum + records.length, 0);
         return running < concurrency && held < budget.records;
       },

@@ -1,5 +1,6 @@
 import type { Clock } from "../../../async/clock.ts";
 import { backoffDelay } from "../../../async/retry.ts";
+import { retryAfterMs } from "../../../http/retry-after-ms.ts";
 import type { Status } from "../../../status/status.ts";
 import { trackSilence } from "../../../status/track-silence.ts";
 import { type Fault, hasFault, ProviderError } from "../../provider-error.ts";
@@ -61,8 +62,7 @@ export function createClient(transport: Transport, clock: Clock, status: Status)
     if (waitMs > MAX_PAUSE_MS) throw new ProviderError("rate", `it asks for a pause of ${Math.ceil(waitMs / 1000)} s`);
     if (waitMs > 0) await clock.sleep(waitMs, signal);
     const { results, retryAfter } = await tracked(() => exchange(transport, calls, maxBytes, signal), signal);
-    // RFC 9110: a number of seconds, or a date.
-    const adviceMs = Number(retryAfter) * 1000 || Date.parse(retryAfter ?? "") - clock.now();
+    const adviceMs = retryAfterMs(retryAfter, clock.now());
     if (adviceMs > 0) retryAt = Math.max(retryAt, clock.now() + Math.min(adviceMs, MAX_RETRY_AFTER_MS));
     return results;
   }

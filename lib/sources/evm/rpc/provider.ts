@@ -26,6 +26,8 @@ export interface Provider extends Client, Member<Provider> {
 
 export type Pool = PoolOf<Provider>;
 
+export const isThrottled = ({ providers }: Pool): boolean => providers.some((provider) => provider.isThrottled());
+
 export function createProvider(transport: Transport, chainId: number, clock: Clock, telemetry: Telemetry): Provider {
   const { name } = transport;
   const guard = guardProvider(name, checkChainId, telemetry);

@@ -1,8 +1,18 @@
-import { ProviderError } from "../../provider-error.ts";
+import { hasFault, ProviderError } from "../../provider-error.ts";
 
 /** The value is never quoted: it could be anything, a key included. */
 export const malformed = (what: string): ProviderError =>
   new ProviderError("unknown", `the reply has no valid ${what}`);
+
+/** False also where `test` meets a malformed value. */
+export function unlessMalformed(test: () => boolean): boolean {
+  try {
+    return test();
+  } catch (error) {
+    if (hasFault(error, "unknown")) return false;
+    throw error;
+  }
+}
 
 export const toQuantity = (value: number): string => `0x${value.toString(16)}`;
 

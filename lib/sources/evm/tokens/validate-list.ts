@@ -1,4 +1,5 @@
 import type { Clock } from "../../../async/clock.ts";
+import { inParallel } from "../../../async/in-parallel.ts";
 import { DocumentError } from "../../../http/read-document.ts";
 import type { TokenList, ValidatedList, Verdict } from "../../../watch/token-list.ts";
 import { ProviderError } from "../../provider-error.ts";
@@ -20,17 +21,15 @@ export async function validateList(list: TokenList, options: Options, signal: Ab
 
   /** A bad answer stops a token, so it is asked for twice: a backend that is behind may not know the contract yet. */
   async function ask<T>(address: string, task: Task<T>, isGood: (answer: T) => boolean): Promise<T> {
-    const differ = (a: T, b: T): string | undefined =>
-      JSON.stringify(a) === JSON.stringify(b) ? undefined : `contract ${address}`;
     async function unlessBehind(provider: Provider): Promise<T> {
       const answer = await task(provider);
       if (isGood(answer) || (await getHeader(provider, "latest", signal)).number >= reached) return answer;
       throw new ProviderError("lagging", `it has not reached block ${reached}, so it cannot judge ${address}`);
     }
-    const first = await pool.agree(unlessBehind, differ, signal);
+    const first = await pool.agreeOn(`contract ${address}`, unlessBehind, signal);
     if (isGood(first)) return first;
     await clock.sleep(RECHECK_MS, signal);
-    return pool.agree(unlessBehind, differ, signal);
+    return pool.agreeOn(`contract ${address}`, unlessBehind, signal);
   }
 
   async function checkSettlement(address: string): Promise<void> {
@@ -47,15 +46,7 @@ export async function validateList(list: TokenList, options: Options, signal: Ab
     return ask(address, task, (verdict) => "domainSeparator" in verdict);
   }
 
-  async function checkTokens(): Promise<Verdict[]> {
-    const verdicts: Verdict[] = [];
-    while (verdicts.length < list.addresses.length) {
-      const next = list.addresses.slice(verdicts.length, verdicts.length + TOKENS_AT_ONCE);
-      verdicts.push(...(await Promise.all(next.map(check))));
-    }
-    return verdicts;
-  }
-
-  const [tokens] = await Promise.all([checkTokens(), list.settlement && checkSettlement(list.settlement)]);
+  const checking = inParallel(list.addresses, check, TOKENS_AT_ONCE);
+  const [tokens] = await Promise.all([checking, list.settlement && checkSettlement(list.settlement)]);
   return { settlement: list.settlement, tokens };
 }

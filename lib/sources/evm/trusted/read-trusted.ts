@@ -6,6 +6,7 @@ import { firstDifference, type Reading } from "../logs.ts";
 import { type Planner, readAhead } from "../read-ahead.ts";
 import { type Batch, type BatchReader, hashesOf, type ReaderOptions, type Request } from "../reader.ts";
 import type { Provider } from "../rpc/provider.ts";
+import { isThrottled } from "../rpc/provider.ts";
 import { readBlock } from "./read-block.ts";
 import { type Answer, readRange } from "./read-range.ts";
 import { createSizing } from "./sizing.ts";
@@ -88,7 +89,7 @@ export function createTrustedReader({ pool, tip, maxBlocks, budget, clock, telem
         from > lastFar ? from - 1 + Math.min(BLOCKS_BY_HASH, maxBlocks) : Math.min(from - 1 + sizing.blocks(), lastFar),
       hasRoom(from, running, ready) {
         // Side by side under a rate limit, all jobs would finish late, perhaps after the Lambda has ended.
-        if (running > 0 && pool.providers.some((provider) => provider.isThrottled())) return false;
+        if (running > 0 && isThrottled(pool)) return false;
         if (running + ready.length >= concurrency * 2 || running >= concurrency) return false;
         const held = ready.reduce((sum, { records }) => sum + records.length, 0);
         // Near the tip, two jobs side by side would ask for the same confirming headers.

@@ -2,7 +2,7 @@ import type { Clock } from "../../../async/clock.ts";
 import type { SuiChainId } from "../../../protocol/chain.ts";
 import { asciiJson } from "../../../protocol/json.ts";
 import { covers } from "../../../protocol/messages.ts";
-import { MAX_RECORDS_BYTES } from "../../../protocol/packer.ts";
+import { MAX_RECORDS_BYTES, TOO_LARGE } from "../../../protocol/packer.ts";
 import type { PackageRecord, SuiRecord } from "../../../protocol/sui-record.ts";
 import { contractsOf, tokensOf, type WatchSet } from "../../../watch/watch-set.ts";
 import { asBuffer, Malformed, typeName } from "../bcs-reader.ts";
@@ -12,7 +12,7 @@ import type { Item, MoveEvent } from "../proof/prove-contents.ts";
 import type { Summary } from "../proof/summary.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import type { Packages } from "./packages.ts";
-import { readArgs, TOO_LARGE } from "./read-args.ts";
+import { readArgs } from "./read-args.ts";
 
 /** Raise it when an event or a balance change gives another record than before, so that the archive is not used for it. */
 export const DECODER = "sui r1";

@@ -1,13 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { MAX_RECORDS_BYTES } from "../../../protocol/packer.ts";
+import { MAX_RECORDS_BYTES, TOO_LARGE } from "../../../protocol/packer.ts";
 import type { PackageRecord } from "../../../protocol/sui-record.ts";
 import { createReader, Malformed } from "../bcs-reader.ts";
 import type { Fields, Layout } from "./layout.ts";
 
 type Args = PackageRecord["args"];
 type Json = Args[string];
-
-export const TOO_LARGE = `its record would be larger than the ${MAX_RECORDS_BYTES} bytes that a message holds`;
 
 const INTEGER_BYTES = new Map([8, 16, 32, 64, 128, 256].map((bits) => [`u${bits}`, bits / 8]));
 

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { listen } from "./listen-on-loopback.ts";
-import { type Server, spawnServer } from "./spawn-server.ts";
+import { listen } from "../../lib/sandbox/listen-on-loopback.ts";
+import { type Server, spawnServer } from "../../lib/sandbox/spawn-server.ts";
 
 export type Postgres = {
   /** The `postgres` database, as its superuser. Any password is accepted. */
