@@ -71,6 +71,11 @@ test("revision A: a quote is the fee of the payment that follows, and a dry run 
   const dryRun = async (request) => described(paths["/payments/dry-run"].post, await post(JSON.stringify(request)));
   const good = await sign(sandbox, { value: quote.total }, acquirerId);
   expect(await dryRun(good)).toEqual({ ...asked, wouldSucceed: true, amount: "12345678", fee: quote.fee });
+  const withV = (v) => ({ ...good, permitSig: { ...good.permitSig, v } });
+  for (const v of [String(good.permitSig.v + 27), toHex(good.permitSig.v + 27)]) {
+    expect(await dryRun(withV(v))).toMatchObject({ wouldSucceed: true });
+  }
+  expect((await post(JSON.stringify(withV(29)))).error).toBe("permitSig.v: must be 27 or 28, or 0 or 1");
   for (const [reason, changes] of Object.entries({
     expired: { deadline: "1700000000" },
     nonceAhead: { nonce: "1" },

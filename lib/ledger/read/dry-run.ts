@@ -23,7 +23,9 @@ const uint = z
   .refine((value) => value <= maxUint256, UINT);
 
 const signature = z.object({
-  v: z.literal([0, 1, 27, 28], "must be 27 or 28, or 0 or 1").transform((v) => (v < 27 ? v + 27 : v)),
+  v: uint
+    .refine((v) => [0n, 1n, 27n, 28n].includes(v), "must be 27 or 28, or 0 or 1")
+    .transform((v) => (v < 27n ? v + 27n : v)),
   r: typedHex(32),
   s: typedHex(32),
 });
