@@ -77,6 +77,19 @@ test("the functions, as their template deploys them, take an invoice to a verifi
   expect(page.headers["content-type"]).toMatch(/^text\/html/);
   expect(String(Buffer.from(page.body, "base64"))).toContain("order-17");
 
+  // A payment that was read just before its invoice was made is fetched again, from the query function.
+  const early = await sandbox.transfer({ to: newAddress(), amount: "3" });
+  await sandbox.mine();
+  await runUntil(chain, async () => (await call("GET", "/health")).body.chains[0].completeBlock >= early.blockNumber);
+  await call("POST", "/invoices", {
+    ...request,
+    id: "early",
+    amount: "3",
+    accept: [{ ...accept[0], recipient: early.to }],
+  });
+  await sandbox.mine();
+  await runUntil(chain, () => receiver.typesOf("early").includes("invoice.paid"));
+
   // A second instance knows of the wallet only from the table.
   const second = await startFunction(cloud, "ShopChain");
   await sandbox.transfer({ to: wallet, amount: "1" });
