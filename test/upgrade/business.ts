@@ -74,7 +74,7 @@ export async function openBusiness(sandbox, stack) {
 
   function owe({ expected }) {
     payer.owed.push(...expected);
-    payer.transactions.push(expected[0].transactionHash);
+    payer.transactions.add(expected[0].transactionHash);
   }
 
   async function payOrder() {
@@ -82,8 +82,9 @@ export async function openBusiness(sandbox, stack) {
     const order = { id: orderReference, token: tokens[0].address, recipient: MERCHANT, amount: "5000000" };
     const Item = Object.fromEntries(Object.entries(order).map(([name, S]) => [name, { S }]));
     for (const TableName of ORDER_TABLES) await aws.dynamodb.send(new PutItemCommand({ TableName, Item }));
-    owe(await pay(sandbox, { amount: "5", orderReference }));
-    orders.add(payer.transactions.at(-1));
+    const step = await pay(sandbox, { amount: "5", orderReference });
+    owe(step);
+    orders.add(step.expected[0].transactionHash);
   }
 
   async function sendToMarket(type, ...call) {
