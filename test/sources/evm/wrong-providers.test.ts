@@ -112,6 +112,40 @@ describe("under default settings, the records are exactly right from one provide
     await expectTruth(run, 380, 384);
   });
 
+  test.for([
+    ["its receipts lack their logs", (receipts) => receipts.map((receipt) => ({ ...receipt, logs: [] }))],
+    ["it leaves out the transactions with logs", (receipts) => receipts.filter(({ logs }) => logs.length === 0)],
+  ])(
+    "for a while answers eth_getLogs with nothing while %s, on a chain that allows no proof",
+    async ([, ofReceipts]) => {
+      function change({ method }, { result }) {
+        if (run.host.clock.now() > until || !result) return undefined;
+        if (method === "eth_getLogs") return { result: [] };
+        if (method === "eth_getBlockReceipts") return { result: ofReceipts(result) };
+        if (result.hash !== block.hash) return undefined;
+        return { result: { ...result, transactions: ofReceipts(block.receipts).map((one) => one.transactionHash) } };
+      }
+      const run = simulated([{ change }], { ...UNPROVABLE, sizes: () => 1 });
+      const block = run.world.chain.blocks.find(({ number, receipts }) => number > 300 && receipts.length > 1);
+      const until = run.host.clock.now() + 5000;
+      await expectTruth(run, block.number, block.number);
+    },
+  );
+
+  test.for([
+    ["sets every bit of every bloom, as on Filecoin", `0x${"f".repeat(512)}`, (logsBloom) => ({ logsBloom })],
+    ["has a failed transaction's logs in its header's bloom, as on Cronos", undefined, () => ({ status: "0x0" })],
+  ])("%s", async ([, given, ofReceipt]) => {
+    function change({ method }, { result }) {
+      const logsBloom = given ?? run.world.chain.blocks[0].header.logsBloom;
+      if (method === "eth_getBlockByNumber" && result) return { result: { ...result, logsBloom } };
+      if (method !== "eth_getBlockReceipts") return undefined;
+      return { result: result.map((one) => (one.logs.length > 0 ? one : { ...one, ...ofReceipt(logsBloom) })) };
+    }
+    const run = simulated([{ change }], { ...UNPROVABLE, sizes: (number) => (number % 3 === 0 ? 2 : 0) });
+    await expectTruth(run, 370, 390);
+  });
+
   test("for a while hides a payment's transaction, and then says that it used no gas", async () => {
     function change({ method }, { result }) {
       if (run.host.clock.now() > until || !result) return undefined;

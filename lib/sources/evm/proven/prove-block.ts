@@ -4,6 +4,7 @@ import type { Log } from "../log.ts";
 import type { Reading } from "../logs.ts";
 import { haveRoot, type Receipt } from "../proof/receipts-root.ts";
 import { type BlockReceipts, isSystemIn, logsOf } from "../receipts.ts";
+import { bloomsShowMore } from "./blooms-show-more.ts";
 import { assuranceOf, type Checks } from "./checks.ts";
 import { crossCheck } from "./cross-check.ts";
 
@@ -30,13 +31,15 @@ export async function proveBlock(reading: Reading, block: BlockReceipts, checks:
   const { receipts } = block;
   // A header that cannot be hashed is only one provider's word, so it is taken from the one that gave the receipts.
   const header = checks.blockHash ? block.header : block.listing;
-  // A pruned node answers `eth_getLogs` with nothing too, so the cross-check alone would let an emptied block pass.
-  if (!checks.blockHash && receipts.length === 0 && /[1-9a-f]/i.test(String(header.fields.logsBloom ?? "")))
-    throw ProviderError.unproven(header, "receipts", "has logs in its bloom, and no receipts");
   const split = checks.receiptsRoot ? splitByRoot(header, receipts) : splitBySystem(receipts);
   if (!split) throw ProviderError.unproven(header, "receiptsRoot", "has receipts that do not hash to its receiptsRoot");
-  if (assuranceOf(checks) !== "proven")
-    return crossCheck(reading, header, split, checks.systemReceipts && checks.receiptsRoot);
+  if (assuranceOf(checks) !== "proven") {
+    const logs = await crossCheck(reading, header, split, checks.systemReceipts && checks.receiptsRoot);
+    // A backend that is behind or has pruned the block also answers `eth_getLogs` with nothing (invariant 2).
+    if (logs.length === 0 && bloomsShowMore(header, receipts, reading.filter, checks))
+      throw ProviderError.unproven(header, "receipts", "has a watched log in a bloom, and none in its receipts");
+    return logs;
+  }
   if (logsOf(header, split.system, reading.filter).length > 0)
     throw ProviderError.unproven(header, "receiptsRoot", "has a watched log in a receipt outside its receiptsRoot");
   return logsOf(header, split.ordinary, reading.filter);
