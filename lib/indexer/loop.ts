@@ -1,5 +1,5 @@
 import type { Chunk } from "../sources/source.ts";
-import { extendTail, highWaterMark } from "./cursor/tail.ts";
+import { extendTail, highWaterMark, isRewound } from "./cursor/tail.ts";
 import { finalize } from "./cursor/transitions.ts";
 import type { Leader } from "./leader.ts";
 import { checkReplay, handleReorg, publishRetractions } from "./reorg.ts";
@@ -21,7 +21,7 @@ export async function loop(leader: Leader, updates: WatchUpdates, onStep: (chunk
     signal.throwIfAborted();
     if (!cursor.state().halt) await updates.apply(leader);
     await publishRetractions(leader);
-    const { block, blockTimestamp, watched, checks, halt } = cursor.state();
+    const { block, watched, checks, halt } = cursor.state();
     if (halt || block.number >= toBlock) return;
 
     // Invariant 2: only confirmed blocks are read.
@@ -33,8 +33,7 @@ export async function loop(leader: Leader, updates: WatchUpdates, onStep: (chunk
       continue;
     }
     const isBehind = range.to - block.number > BEHIND_BLOCKS;
-    const isRewound = blockTimestamp === null && block.number < highWaterMark(cursor.state()).number;
-    const isLive = !isRewound && (hasCaughtUp || !isBehind);
+    const isLive = !isRewound(cursor.state()) && (hasCaughtUp || !isBehind);
     const nextReadAt = clock.now() + config.flushMs;
     for await (const read of (archive ?? source).read({ ...range, watched, checks, isLive, signal })) {
       for (const chunk of splitChunk(read, MESSAGES_PER_CHUNK * config.maxBatchSize)) {

@@ -1,3 +1,4 @@
+import { isRewound } from "./cursor/tail.ts";
 import { finalize } from "./cursor/transitions.ts";
 import type { Leader } from "./leader.ts";
 
@@ -15,7 +16,8 @@ export async function watchFinality(leader: Leader, onStored: () => void): Promi
     const { epoch, block, finalized } = cursor.state();
     const situation = `${epoch} ${block.number} ${source.head()}`;
     let intervals = 1;
-    if (block.hash && block.number > (finalized?.number ?? -1) && situation !== asked) {
+    // A rewind can take its block from a new branch, below which records of the old one are still to be retracted.
+    if (block.hash && !isRewound(cursor.state()) && block.number > (finalized?.number ?? -1) && situation !== asked) {
       const final = await source.finalized({ number: block.number, hash: block.hash }, signal);
       failures = final ? 0 : failures + 1;
       intervals = INTERVALS * Math.min(Math.max(1, failures), MAX_SLOWDOWN);

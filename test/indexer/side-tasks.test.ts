@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { decodeState, encodeState } from "../../lib/indexer/cursor/state.ts";
+import { rewind } from "../../lib/indexer/cursor/transitions.ts";
 import { createIndexer } from "../../lib/indexer/indexer.ts";
 import { createAws } from "../simulation/aws.ts";
 import { CHAIN_ID, SETTLEMENT, TOKENS } from "../simulation/contracts.ts";
@@ -112,4 +114,28 @@ test("a shutdown waits for no more than about 150 messages of a long read", asyn
   expect([error, state.lease]).toEqual([null, null]);
   expect(messages).toBeGreaterThan(20);
   expect(messages).toBeLessThan(300);
+});
+
+test("a rewind to a block of a new branch makes nothing final before the old branch is retracted", async () => {
+  const fork = 40;
+  function prepare({ chain, time, providers }, aws) {
+    chain.mine(90, () => 1);
+    const refusal = { error: { code: -32000, message: "finalized block not found" } };
+    providers[0].faults.intercept = ({ params }) => (params[0] === "finalized" ? refusal : undefined);
+    time.after(20_000, () => {
+      providers[0].faults.intercept = undefined;
+      chain.reorg(fork, chain.blocks.length - fork);
+      const { number, hash } = chain.blocks[fork + 3];
+      aws.item = encodeState(rewind(decodeState(aws.item), { number, hash }, time.now()), "of the operator");
+    });
+  }
+  const settings = { verify: "receipts", maxBlocksPerCall: 500 };
+  const { state } = await runWith(
+    async () => {},
+    (state) => state?.halt && state.announced === state.epoch,
+    { settings, prepare },
+  );
+  expect(state.epochs.map(({ reason }) => reason)).toEqual(["rewind", "reorg"]);
+  expect(state.epochs[1].lastValidBlock).toBeLessThan(fork);
+  expect(state.finalized).toBe(null);
 });

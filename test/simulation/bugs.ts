@@ -39,8 +39,8 @@ export const BUGS = [
   },
   {
     name: "a retraction is not published",
-    find: "await publishRetractions(leader); const { block, blockTimestamp,",
-    replace: "const { block, blockTimestamp,",
+    find: "await publishRetractions(leader); const { block, watched,",
+    replace: "const { block, watched,",
   },
   {
     name: "a halt keeps the orphaned records",

@@ -8,6 +8,10 @@ const DEPTH = 512;
 /** The highest block of which anything may have been published (invariant 1). */
 export const highWaterMark = ({ tail, block }: State): Mark => tail.at(-1) ?? block;
 
+/** Whether a rewind has put the cursor below the high-water mark, and no block has been published again yet. */
+export const isRewound = (state: State): boolean =>
+  state.blockTimestamp === null && state.block.number < highWaterMark(state).number;
+
 /**
  * Adds the blocks above the high-water mark. Older blocks are thinned to two for each doubling of their age: the item stays
  * small, and a retraction goes back at most about twice as far as the fork.

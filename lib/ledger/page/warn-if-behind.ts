@@ -6,7 +6,7 @@ import type { Coverage } from "../read/answers.ts";
 
 /** Two checkpoints have failed to come. A reader is told sooner than `/health` fails, which may restart a task. */
 const SILENCE_MS = 25_000;
-/** An indexer that has halted or lost its node goes on sending checkpoints, all of one block. */
+/** An indexer that has lost its node goes on sending checkpoints, all of one block. */
 const STANDSTILL_MS = 60_000;
 /** The ledger does not know the confirmation depth. The longest default, on Base, takes 20 minutes. */
 const MAX_LAG_SECONDS = 1800;
